@@ -1,0 +1,6 @@
+{{- /* A template, because Helm never upgrades a chart's crds/ folder. */ -}}
+{{- if .Values.crd.install }}
+{{- $crd := .Files.Get "files/crd.yaml" | fromYaml }}
+{{- $_ := set $crd.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}
+{{ toJson $crd }}
+{{- end }}

@@ -1,0 +1,56 @@
+//! The next-page URLs that a response names. Policy counts them as the response's own operation.
+
+use std::collections::HashMap;
+
+use codemode_api::UnlistedPaths;
+use serde_json::value::RawValue;
+use url::Url;
+
+use crate::{
+    spec::Api,
+    upstream::response::{Form, Response},
+};
+
+/// Where paging is described. Items are left alone: anyone may have written those.
+const ENVELOPES: [&str; 9] =
+    ["links", "_links", "link", "meta", "metadata", "paging", "pagination", "pages", "page_info"];
+const MAX_URLS: usize = 8;
+
+pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
+    let mut found: Vec<String> = Vec::new();
+    for link in response.headers.get("link").into_iter().flat_map(|links| links.split('<')) {
+        if let Some((target, parameters)) = link.split_once('>') {
+            let relations = parameters.to_ascii_lowercase();
+            let relations =
+                relations.split("rel=").nth(1).and_then(|rest| rest.split([';', ',']).next()).unwrap_or_default();
+            found.extend(relations.split(['"', ' ']).any(|relation| relation == "next").then(|| target.to_owned()));
+        }
+    }
+    let mentions_next =
+        || ["next", "Next"].iter().any(|word| memchr::memmem::find(&response.body, word.as_bytes()).is_some());
+    if api.policy.unlisted == UnlistedPaths::Deny && response.form != Some(Form::Text) && mentions_next() {
+        within(&response.body, 3, &mut found);
+    }
+    let normalize = |target: &String| {
+        let mut url = base.join(target).ok()?;
+        url.set_fragment(None);
+        api.slots.strip_from_query(&mut url);
+        Some(url.into())
+    };
+    found.iter().take(MAX_URLS).filter_map(normalize).collect()
+}
+
+fn within(json: &[u8], levels: usize, found: &mut Vec<String>) {
+    for (key, value) in serde_json::from_slice::<HashMap<String, &RawValue>>(json).unwrap_or_default() {
+        if key.to_ascii_lowercase().contains("next") {
+            let value: serde_json::Value = serde_json::from_str(value.get()).unwrap_or_default();
+            let target =
+                [&value, &value["href"], &value["uri"], &value["link"]].into_iter().find_map(|target| target.as_str());
+            found.extend(
+                target.filter(|target| target.starts_with("http") || target.starts_with(['/', '?'])).map(str::to_owned),
+            );
+        } else if levels > 0 && ENVELOPES.contains(&key.as_str()) {
+            within(value.get().as_bytes(), levels - 1, found);
+        }
+    }
+}

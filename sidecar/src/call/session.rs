@@ -1,0 +1,114 @@
+//! The conversation with a worker for one call.
+
+use std::{
+    io,
+    pin::pin,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use codemode_protocol::{Ending, FromWorker, Question, ToWorker, Tool, budget::MAX_BYTES_PER_TOKEN, frame::FrameError};
+use futures::{StreamExt, stream::FuturesUnordered};
+use tokio::{io::AsyncWriteExt, sync::Mutex};
+
+use super::{Call, Failure};
+use crate::workers::{Frame, Owner, Worker, read_frame, write_frame};
+
+/// Questions that may wait for their answer, before the gate stops reading more.
+const MAX_PENDING: usize = 256;
+/// A script may catch the error for the request limit, but not go on for ever.
+const REQUESTS_PAST_LIMIT: u32 = 1000;
+
+struct Finished {
+    result: Result<String, Failure>,
+    /// No frame to the worker was cut short.
+    is_in_order: bool,
+}
+
+impl Call<'_> {
+    pub(super) async fn run_script(&self, code: &str) -> Result<String, Failure> {
+        let owner = Owner { tool: self.invocation.tool, caller: self.invocation.caller.id.clone() };
+        let mut lease =
+            self.gate.pool.lease(&self.serving.api, owner).map_err(|error| Failure::Unready(error.to_string()))?;
+        let finished = self.converse(lease.worker(), code).await?;
+        if finished.is_in_order {
+            lease.give_back();
+        }
+        finished.result
+    }
+
+    async fn converse(&self, worker: &mut Worker, code: &str) -> Result<Finished, Failure> {
+        let (limits, tool) = (&self.gate.spec.limits, self.invocation.tool);
+        let started = async {
+            worker.writer.write_all(&std::mem::take(&mut worker.unsent)).await?;
+            write_frame(&mut worker.writer, &ToWorker::Run(tool), code.as_bytes()).await
+        };
+        started.await.map_err(|error| self.lost(error))?;
+
+        let (writer, open_writes) = (&Mutex::new(&mut worker.writer), &AtomicUsize::new(0));
+        let next_frame = |reader| async move {
+            let reader: &mut tokio::io::BufReader<_> = reader;
+            Some((read_frame(reader, &self.gate.incoming).await, reader))
+        };
+        let mut frames = pin!(futures::stream::unfold(&mut worker.reader, next_frame));
+        let mut answers = FuturesUnordered::new();
+        let (failed, notices, body) = loop {
+            let frame = tokio::select! {
+                biased;
+                Some(_) = answers.next() => continue,
+                Some(frame) = frames.next(), if answers.len() < MAX_PENDING => frame,
+            };
+            let Frame { message, body, room } = frame.map_err(|error| self.lost(error))?;
+            match message {
+                FromWorker::Ask { question: Question::Request, .. } if tool == Tool::Search => {
+                    return Err(Failure::Protocol);
+                }
+                FromWorker::Ask { id, question, json } => {
+                    if self.ledger().requests > limits.max_requests + REQUESTS_PAST_LIMIT {
+                        return Err(Failure::Requests(limits.max_requests));
+                    }
+                    answers.push(async move {
+                        let answer = self.answer(question, &json, body, open_writes).await;
+                        drop(room);
+                        if !self.ledger().is_closed {
+                            // If the worker is gone, reading says why.
+                            let _ = write_frame(
+                                &mut **writer.lock().await,
+                                &ToWorker::Answer { id, json: answer.json },
+                                &answer.body,
+                            )
+                            .await;
+                        }
+                        drop(answer.room);
+                    });
+                }
+                FromWorker::Log(line) if self.ledger().log(&line, limits.max_response_tokens as usize) => {}
+                FromWorker::Suspicion(text) if text.len() < 500 => self.ledger().suspicion = Some(text),
+                FromWorker::Done { failed, notices } => break (failed, notices, body),
+                FromWorker::Ended(Ending::OutOfMemory) => return Err(Failure::Memory(limits.memory_mb)),
+                FromWorker::Ended(Ending::Evicted) => return Err(Failure::Evicted),
+                FromWorker::Ended(Ending::Signal(signal)) => return Err(Failure::Crashed(format!("signal {signal}"))),
+                FromWorker::Log(_) | FromWorker::Suspicion(_) => return Err(Failure::Protocol),
+            }
+        };
+
+        let fits = body.len() <= limits.max_response_tokens as usize * MAX_BYTES_PER_TOKEN;
+        let text = String::from_utf8(body.into()).ok().filter(|_| fits).ok_or(Failure::Protocol)?;
+        let is_in_order = writer.try_lock().is_ok();
+        notices.into_iter().for_each(|notice| self.ledger().notice(notice));
+        if !answers.is_empty() && !failed {
+            self.ledger().notice(format!("The script returned with {} requests unanswered, and nothing that follows them has run. Await every request.", answers.len()));
+        }
+        // Writes that the script asked for go through, unless it failed; those that have left are seen to their end.
+        (self.ledger().is_closed, self.ledger().is_abandoned) = (true, failed);
+        while open_writes.load(Relaxed) > 0 && answers.next().await.is_some() {}
+        Ok(Finished { result: if failed { Err(Failure::Script(text)) } else { Ok(text) }, is_in_order })
+    }
+
+    fn lost(&self, error: io::Error) -> Failure {
+        match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(FrameError::BodyTooLarge) => Failure::BodySize(self.gate.spec.limits.max_body_mb),
+            Some(_) => Failure::Protocol,
+            None => Failure::Crashed("its connection closed".to_owned()),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Callers who present a JWT.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use codemode_api::Jwt;
+use jsonwebtoken::{
+    AlgorithmFamily, DecodingKey, Validation,
+    errors::ErrorKind,
+    jwk::{Jwk, PublicKeyUse},
+};
+use serde_json::Value;
+
+use super::{Caller, Rejection};
+use crate::{lock, store::Store, upstream::client::small_request};
+
+const CLUSTER_KEYS_URL: &str = "https://kubernetes.default.svc/openid/v1/jwks";
+const KEYS_LIFETIME: Duration = Duration::from_secs(300);
+/// Tokens with made-up key ids must not turn the gate on the issuer.
+const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(2);
+const CLOCK_SKEW_SECONDS: u64 = 30;
+
+type Keys = Vec<(Option<String>, DecodingKey)>;
+
+pub struct Verifier {
+    settings: Jwt,
+    keys: Mutex<Option<(Instant, Arc<Keys>)>>,
+    /// Held while fetching. Has the time of the last try.
+    last_fetch: tokio::sync::Mutex<Option<Instant>>,
+}
+
+impl Verifier {
+    pub fn new(settings: Jwt) -> Self {
+        Self { settings, keys: Mutex::default(), last_fetch: tokio::sync::Mutex::default() }
+    }
+
+    pub async fn verify(&self, token: &str, store: &Store, client: &reqwest::Client) -> Result<Caller, Rejection> {
+        let invalid = |why: &str| Rejection::InvalidToken(format!("the token {why}"));
+        let header = jsonwebtoken::decode_header(token).map_err(|_| invalid("is not a signed JWT"))?;
+        let is_named = |id: &Option<String>| header.kid.is_none() || *id == header.kid;
+        let keys = self.keys(|keys| keys.iter().any(|(id, _)| is_named(id)), store, client).await?;
+        let mut validation = Validation::new(header.alg);
+        validation.set_issuer(&[&self.settings.issuer]);
+        validation.set_audience(&[&self.settings.audience]);
+        validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
+        (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW_SECONDS);
+        let attempts = keys
+            .iter()
+            .filter(|(id, _)| is_named(id))
+            .map(|(_, key)| jsonwebtoken::decode::<Value>(token, key, &validation));
+        let claims = match attempts.reduce(Result::or).ok_or_else(|| invalid("is signed with an unknown key"))? {
+            Ok(data) => data.claims,
+            Err(error) => {
+                return Err(invalid(match error.kind() {
+                    ErrorKind::ExpiredSignature => "has expired",
+                    ErrorKind::ImmatureSignature => "is not valid yet",
+                    ErrorKind::InvalidIssuer => "is from another issuer",
+                    ErrorKind::InvalidAudience => "is for another audience",
+                    ErrorKind::MissingRequiredClaim(_) => "needs the claims exp, iss, aud and sub",
+                    _ => "has no valid signature",
+                }));
+            }
+        };
+        if let Some((name, _)) =
+            self.settings.required_claims.iter().find(|(name, wanted)| !has_claim(&claims, name, wanted))
+        {
+            return Err(Rejection::MissingClaim(name.clone()));
+        }
+        let subject = claims["sub"].as_str().ok_or_else(|| invalid("has no subject"))?;
+        Ok(Caller { id: subject.into(), token: Some(token.into()) })
+    }
+
+    /// The cached keys, fetched anew if they are old or not `enough`. If that fails, the old ones keep serving.
+    async fn keys(
+        &self,
+        enough: impl Fn(&Keys) -> bool,
+        store: &Store,
+        client: &reqwest::Client,
+    ) -> Result<Arc<Keys>, Rejection> {
+        let cached = lock(&self.keys).clone().filter(|(_, keys)| enough(keys));
+        let mut last_fetch = match (cached, self.last_fetch.try_lock()) {
+            (Some((since, keys)), turn) if since.elapsed() < KEYS_LIFETIME || turn.is_err() => return Ok(keys),
+            (_, Ok(turn)) => turn,
+            (_, Err(_)) => self.last_fetch.lock().await,
+        };
+        if last_fetch.is_none_or(|when| when.elapsed() > MIN_FETCH_INTERVAL) {
+            match self.fetch(store, client).await {
+                Ok(keys) => *lock(&self.keys) = Some((Instant::now(), Arc::new(keys))),
+                Err(error) => tracing::warn!(error, "cannot fetch the issuer's keys"),
+            }
+            *last_fetch = Some(Instant::now());
+        }
+        let keys = lock(&self.keys).clone().map(|(_, keys)| keys);
+        keys.ok_or_else(|| {
+            Rejection::Unavailable("the issuer's keys cannot be fetched; the gate's log says why".to_owned())
+        })
+    }
+
+    async fn fetch(&self, store: &Store, client: &reqwest::Client) -> Result<Keys, String> {
+        let settings = &self.settings;
+        let url = match &settings.jwks_url {
+            Some(url) => url.clone(),
+            None if settings.cluster_keys => CLUSTER_KEYS_URL.to_owned(),
+            None => {
+                let discovery = format!("{}/.well-known/openid-configuration", settings.issuer.trim_end_matches('/'));
+                let named = get_json(client.get(&discovery)).await?["jwks_uri"].as_str().map(str::to_owned);
+                let is_as_safe = |url: &String| url.starts_with("https://") || discovery.starts_with("http://");
+                named.filter(is_as_safe).ok_or("the issuer names no HTTPS jwks_uri")?
+            }
+        };
+        let mut request = client.get(url);
+        if settings.cluster_keys {
+            request = request.bearer_auth(store.service_account("token").map_err(|problem| problem.message)?.trim());
+        }
+        let document = get_json(request).await?;
+        let listed = document["keys"].as_array().ok_or("the answer is not a JWK set")?;
+        let parsed = listed.iter().filter_map(|key| serde_json::from_value::<Jwk>(key.clone()).ok());
+        let signing = parsed.filter(|key| key.common.public_key_use != Some(PublicKeyUse::Encryption));
+        // A shared secret in a public document would let anyone sign.
+        let keys = signing.filter_map(|key| Some((key.common.key_id.clone(), DecodingKey::from_jwk(&key).ok()?)));
+        Ok(keys.filter(|(_, key)| key.family() != AlgorithmFamily::Hmac).collect())
+    }
+}
+
+async fn get_json(request: reqwest::RequestBuilder) -> Result<Value, String> {
+    match small_request(request).await? {
+        (status, body) if status.is_success() => serde_json::from_slice(&body).map_err(|error| error.to_string()),
+        (status, _) => Err(format!("it answered {status}")),
+    }
+}
+
+/// Keys may hold dots themselves, as `kubernetes.io` does.
+fn claim<'v>(claims: &'v Value, name: &str) -> Option<&'v Value> {
+    claims
+        .get(name)
+        .or_else(|| name.match_indices('.').find_map(|(at, _)| claim(claims.get(&name[..at])?, &name[at + 1..])))
+}
+
+fn has_claim(claims: &Value, name: &str, wanted: &str) -> bool {
+    match claim(claims, name) {
+        Some(Value::String(scopes)) if name == "scope" || name == "scp" => {
+            wanted.split(' ').all(|w| scopes.split(' ').any(|scope| scope == w))
+        }
+        Some(Value::String(text)) => text == wanted,
+        Some(Value::Array(items)) => items.iter().any(|item| item == wanted),
+        Some(other) => serde_json::from_str::<Value>(wanted).is_ok_and(|wanted| wanted == *other),
+        None => false,
+    }
+}

@@ -1,0 +1,214 @@
+//! OAuth 2 access tokens: client credentials and refresh (RFC 6749), and token exchange (RFC 8693).
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use codemode_api::{ClientAuthentication, Credential, CredentialKind as Kind, Problem, Reason};
+use secrecy::{ExposeSecret, SecretString};
+use url::form_urlencoded;
+
+use super::{Context, Scrubber, scrub::Needle, secret_name};
+use crate::{lock, sha256_hex, store::Store, upstream::client::small_request};
+
+const MAX_CACHED: usize = 1024;
+/// For a provider that gives no `expires_in`; a 401 renews sooner.
+const ASSUMED_LIFETIME: u64 = 3600;
+/// A failing provider is not asked more often than this.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const ROTATED: &str = "The OAuth provider rotates refresh tokens. The new one lives only in this pod's memory, so it cannot be shared by replicas and is lost on a restart. Use client credentials, or a provider setting that keeps the refresh token.";
+
+pub struct Client {
+    id: SecretString,
+    secret: Option<SecretString>,
+    refresh_token: Option<SecretString>,
+}
+
+impl Client {
+    pub fn read(credential: &Credential, store: &Store) -> Result<Self, Problem> {
+        let read = |key| store.secret(secret_name(credential), key);
+        let secret = read("clientSecret");
+        Ok(Self {
+            id: read("clientId")?,
+            // Only a client that acts for itself must be confidential.
+            secret: if credential.kind == Kind::OAuth2ClientCredentials { Some(secret?) } else { secret.ok() },
+            refresh_token: (credential.kind == Kind::OAuth2RefreshToken).then(|| read("refreshToken")).transpose()?,
+        })
+    }
+}
+
+pub struct Issued {
+    pub token: SecretString,
+    /// For the token, its predecessor, and all that went into getting it.
+    pub needles: Vec<Arc<Needle>>,
+    renew_at: Instant,
+    expires_at: Instant,
+    is_discarded: AtomicBool,
+}
+
+impl Issued {
+    pub fn discard(&self) {
+        self.is_discarded.store(true, Relaxed);
+    }
+
+    fn is_good_until(&self, limit: Instant) -> bool {
+        Instant::now() < limit && !self.is_discarded.load(Relaxed)
+    }
+}
+
+#[derive(Default)]
+struct Session {
+    issued: Option<Arc<Issued>>,
+    rotated_refresh_token: Option<SecretString>,
+    failure: Option<(Instant, Problem)>,
+}
+
+/// By a digest of all that a token was asked for with, so a rotated Secret or another caller starts afresh.
+#[derive(Default)]
+pub struct Tokens {
+    sessions: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Session>>>>,
+    has_rotated: Arc<AtomicBool>,
+}
+
+impl Tokens {
+    pub fn rotation_warning(&self) -> Option<Problem> {
+        self.has_rotated.load(Relaxed).then(|| Reason::RefreshTokenRotated.because(ROTATED))
+    }
+
+    pub async fn get(&self, credential: &Credential, context: Context<'_>) -> Result<Arc<Issued>, Problem> {
+        let client = Client::read(credential, context.store)?;
+        let subject = context.caller.token.clone().filter(|_| credential.kind == Kind::TokenExchange);
+        let inputs = [Some(&client.id), client.secret.as_ref(), client.refresh_token.as_ref(), subject.as_ref()];
+        let key = sha256_hex(inputs.map(|input| input.map_or("", |input| input.expose_secret())).join("\n").as_bytes());
+        let session = {
+            let mut sessions = lock(&self.sessions);
+            if sessions.len() >= MAX_CACHED && !sessions.contains_key(&key) {
+                sessions.retain(|_, session| Arc::strong_count(session) > 1);
+            }
+            sessions.entry(key).or_default().clone()
+        };
+        let mut session = session.lock_owned().await;
+        if let Some(issued) = session.issued.as_ref().filter(|issued| issued.is_good_until(issued.renew_at)) {
+            return Ok(issued.clone());
+        }
+        let grant = Grant {
+            credential: credential.clone(),
+            client,
+            subject,
+            http: context.client.clone(),
+            has_rotated: self.has_rotated.clone(),
+        };
+        // In a task of its own: a call that ends meanwhile must not lose a rotated refresh token.
+        let renewal = tokio::spawn(async move {
+            if session.failure.as_ref().is_none_or(|(when, _)| when.elapsed() > PAUSE_AFTER_FAILURE) {
+                match grant.request(&mut session).await {
+                    Ok(issued) => {
+                        (session.issued, session.failure) = (Some(issued.clone()), None);
+                        return Ok(issued);
+                    }
+                    Err(problem) => session.failure = Some((Instant::now(), problem)),
+                }
+            }
+            let still_good = session.issued.clone().filter(|issued| issued.is_good_until(issued.expires_at));
+            still_good.ok_or_else(|| session.failure.clone().expect("it has just failed").1)
+        });
+        renewal.await.expect("renewing does not panic")
+    }
+}
+
+struct Grant {
+    credential: Credential,
+    client: Client,
+    subject: Option<SecretString>,
+    http: reqwest::Client,
+    has_rotated: Arc<AtomicBool>,
+}
+
+impl Grant {
+    fn form(&self, refresh_token: Option<&SecretString>) -> reqwest::RequestBuilder {
+        let (credential, client) = (&self.credential, &self.client);
+        let mut form = form_urlencoded::Serializer::new(String::new());
+        match (refresh_token, &self.subject) {
+            (Some(token), _) => {
+                form.extend_pairs([("grant_type", "refresh_token"), ("refresh_token", token.expose_secret())])
+            }
+            (_, Some(subject)) => form.extend_pairs([
+                ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
+                ("subject_token", subject.expose_secret()),
+                ("subject_token_type", "urn:ietf:params:oauth:token-type:access_token"),
+            ]),
+            _ => form.append_pair("grant_type", "client_credentials"),
+        };
+        form.extend_pairs((!credential.scopes.is_empty()).then(|| ("scope", credential.scopes.join(" "))));
+        form.extend_pairs(credential.audience.iter().map(|audience| ("audience", audience)));
+        let mut request = self.http.post(credential.token_url.as_deref().unwrap_or_default());
+        match (&client.secret, credential.client_authentication) {
+            (Some(secret), None | Some(ClientAuthentication::Basic)) => {
+                // RFC 6749, section 2.3.1: both are form-encoded first.
+                let [id, secret] = [&client.id, secret]
+                    .map(|part| form_urlencoded::byte_serialize(part.expose_secret().as_bytes()).collect::<String>());
+                request = request.basic_auth(id, Some(secret));
+            }
+            (secret, _) => {
+                form.append_pair("client_id", client.id.expose_secret());
+                form.extend_pairs(secret.iter().map(|secret| ("client_secret", secret.expose_secret())));
+            }
+        }
+        request
+            .header("content-type", "application/x-www-form-urlencoded")
+            .header("accept", "application/json")
+            .body(form.finish())
+    }
+
+    async fn request(&self, session: &mut Session) -> Result<Arc<Issued>, Problem> {
+        let refresh_token = session.rotated_refresh_token.clone().or(self.client.refresh_token.clone());
+        let needle = |secret: &SecretString, lead| Arc::new(Needle::new(secret.expose_secret(), lead));
+        let mut needles: Vec<_> = self
+            .client
+            .secret
+            .iter()
+            .chain(&refresh_token)
+            .chain(&self.subject)
+            .map(|secret| needle(secret, ""))
+            .collect();
+        let failed = |why: String| {
+            let mut scrubber = Scrubber::default();
+            needles.iter().for_each(|needle| scrubber.add(needle.clone()));
+            Reason::SecretInvalid.because(scrubber.scrub_text(format!("The gate could not get an access token: {why}")))
+        };
+        let (status, body) = small_request(self.form(refresh_token.as_ref())).await.map_err(failed)?;
+        let answer: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+        let Some(token) = answer["access_token"].as_str().filter(|token| status.is_success() && !token.is_empty())
+        else {
+            let [error, description] =
+                ["error", "error_description"].map(|key| answer[key].as_str().unwrap_or_default());
+            let advice = match error {
+                "invalid_grant" if refresh_token.is_some() => {
+                    "The refresh token has expired or was rotated; one that the provider rotates cannot be shared by replicas. An administrator must put a new one in the Secret."
+                }
+                _ => "An administrator must check the credential.",
+            };
+            return Err(failed(format!("the token endpoint answered {status} {error} {description}. {advice}")));
+        };
+        if let (Some(new), Some(old)) = (answer["refresh_token"].as_str(), &refresh_token)
+            && new != old.expose_secret()
+        {
+            needles.push(needle(session.rotated_refresh_token.insert(new.into()), ""));
+            if !self.has_rotated.swap(true, Relaxed) {
+                tracing::warn!("{ROTATED}");
+            }
+        }
+        let seconds = answer["expires_in"].as_u64().or_else(|| answer["expires_in"].as_str()?.parse().ok());
+        let lifetime = Duration::from_secs(seconds.unwrap_or(ASSUMED_LIFETIME).min(ASSUMED_LIFETIME * 24));
+        let (token, expires_at) = (SecretString::from(token), Instant::now() + lifetime);
+        needles
+            .extend(session.issued.iter().map(|old| &old.token).chain([&token]).map(|token| needle(token, "Bearer ")));
+        let renew_at = expires_at - (lifetime / 4).min(Duration::from_secs(60));
+        Ok(Arc::new(Issued { token, needles, renew_at, expires_at, is_discarded: false.into() }))
+    }
+}

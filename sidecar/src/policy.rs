@@ -1,0 +1,247 @@
+//! Decides each request, on the URL that will really be sent. Only this module can make a [`Cleared`].
+
+pub mod origin;
+mod refusal;
+mod rule;
+pub mod servers;
+pub mod spelling;
+
+use codemode_api::{CodemodeApiSpec, Problem, UnlistedPaths};
+use codemode_catalog::{Catalog, Operation, Router, Strictness};
+use http::Method;
+pub use refusal::Refusal;
+
+use self::{origin::Origins, rule::Rule, servers::Servers};
+use crate::request::Draft;
+
+/// A request that policy allows. It cannot be changed afterwards.
+pub struct Cleared {
+    draft: Draft,
+    operation: Option<usize>,
+    is_anonymous: bool,
+}
+
+impl Cleared {
+    pub fn draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    pub fn operation(&self) -> Option<usize> {
+        self.operation
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.is_anonymous
+    }
+}
+
+pub struct Policy {
+    pub origins: Origins,
+    pub servers: Servers,
+    pub read_only: bool,
+    pub unlisted: UnlistedPaths,
+    allow: Vec<Rule>,
+    deny: Vec<Rule>,
+    exact: Router,
+    loose: Router,
+    /// By operation: whether some request to it can be allowed.
+    visible: Vec<bool>,
+}
+
+pub fn is_read(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
+}
+
+/// Servers answer HEAD with their handler for GET.
+fn serves(operation: Operation, method: &str) -> bool {
+    operation.method == method || (method, operation.method) == ("HEAD", "GET")
+}
+
+impl Policy {
+    pub fn new(spec: &CodemodeApiSpec, catalog: &Catalog, location: &url::Url) -> Result<Self, Problem> {
+        let origins = Origins::new(spec)?;
+        let mut policy = Self {
+            servers: Servers::new(spec, &origins, catalog, location)?,
+            origins,
+            read_only: spec.policy.read_only,
+            unlisted: spec.policy.unlisted_paths,
+            allow: spec.policy.allow.iter().map(Rule::allowing).collect(),
+            deny: rule::denying(&spec.policy.deny, catalog)?,
+            exact: Router::new(catalog, Strictness::Exact),
+            loose: Router::new(catalog, Strictness::Loose),
+            visible: Vec::new(),
+        };
+        policy.visible = catalog.operations().map(|operation| policy.could_allow(catalog, operation)).collect();
+        Ok(policy)
+    }
+
+    pub fn is_visible(&self, operation: usize) -> bool {
+        self.visible[operation]
+    }
+
+    /// Tries the template as a path: its placeholders then match what matches any value.
+    fn could_allow(&self, catalog: &Catalog, operation: Operation) -> bool {
+        let (method, path) = (operation.method, operation.template());
+        let segments = spelling::exact(path);
+        let is_open = |other: Operation| {
+            self.allow.iter().any(|rule| rule.could_match(other, &spelling::exact(other.template())))
+        };
+        self.check_method(method).is_ok()
+            && self
+                .check_deny(catalog, method, &format!("{}{path}", self.servers.base(Some(operation.index)).prefix()))
+                .is_ok()
+            && (self.allow.is_empty()
+                || is_open(operation) && self.likeliest(&self.exact, catalog, method, &segments).all(is_open))
+    }
+
+    /// The operation that a path below a server most likely means.
+    pub fn find<'c>(&self, catalog: &'c Catalog, method: &str, path: &str) -> Option<Operation<'c>> {
+        self.likeliest(&self.exact, catalog, method, &spelling::exact(path)).next()
+    }
+
+    /// The most specific match, and any that are just as specific.
+    fn likeliest<'c>(
+        &self,
+        router: &Router,
+        catalog: &'c Catalog,
+        method: &str,
+        segments: &[String],
+    ) -> std::vec::IntoIter<Operation<'c>> {
+        let matches = router.matches(segments).into_iter().map(|index| catalog.operation(index));
+        let mut matches: Vec<_> = matches.filter(|operation| serves(*operation, method)).collect();
+        if let Some(best) = matches.first().map(|best| best.index) {
+            matches.retain(|operation| router.ties(best, operation.index));
+            if matches.iter().any(|operation| operation.method == method) {
+                matches.retain(|operation| operation.method == method);
+            }
+        }
+        matches.into_iter()
+    }
+
+    /// `next_page_of` is the operation whose response named this very URL as its next page.
+    pub fn clear(&self, catalog: &Catalog, draft: Draft, next_page_of: Option<usize>) -> Result<Cleared, Refusal> {
+        let (method, url) = (draft.method.as_str(), &draft.url);
+        let is_anonymous = !self.origins.is_allowed(url);
+        if is_anonymous && !self.origins.is_anonymous(url) {
+            return Err(Refusal::Host {
+                origin: url.origin().ascii_serialization(),
+                allowed: self.origins.to_string(),
+            });
+        }
+        self.check_method(method)?;
+        spelling::check(url.path())?;
+        if draft.overrides_method && (self.read_only || !self.allow.is_empty() || !self.deny.is_empty()) {
+            return Err(Refusal::MethodOverride);
+        }
+        if is_anonymous {
+            let is_plain_read = matches!(draft.method, Method::GET | Method::HEAD) && draft.body.is_none();
+            return if is_plain_read {
+                Ok(Cleared { draft, operation: None, is_anonymous })
+            } else {
+                Err(Refusal::AnonymousWrite)
+            };
+        }
+        self.check_deny(catalog, method, url.path())?;
+        let (path, operation) = self.locate(catalog, &draft)?;
+        let operation = match (operation, next_page_of.filter(|_| draft.method == Method::GET)) {
+            (None, Some(earlier)) => Some(earlier),
+            (None, None) if self.unlisted == UnlistedPaths::Deny => return Err(self.unlisted(catalog, method, path)),
+            _ => {
+                self.check_allow(catalog, method, path)?;
+                operation
+            }
+        };
+        Ok(Cleared { draft, operation, is_anonymous })
+    }
+
+    /// The path below the server that the URL is on, and its operation.
+    fn locate<'d>(&self, catalog: &Catalog, draft: &'d Draft) -> Result<(&'d str, Option<usize>), Refusal> {
+        let mut unlisted = None;
+        for (base, path) in self.servers.containing(&draft.url) {
+            let is_general = self.servers.is_general(base);
+            let mut operations = self.likeliest(&self.exact, catalog, draft.method.as_str(), &spelling::exact(path));
+            let first = operations.as_slice().first().copied();
+            let operation = operations.find(|operation| Some(operation.index) == draft.operation).or(first);
+            match operation.filter(|operation| is_general || self.servers.base(Some(operation.index)) == base) {
+                Some(operation) => return Ok((path, Some(operation.index))),
+                None => unlisted = unlisted.or(is_general.then_some((path, None))),
+            }
+        }
+        unlisted.ok_or_else(|| Refusal::OutsideBase(self.servers.base(None).to_string()))
+    }
+
+    fn check_method(&self, method: &str) -> Result<(), Refusal> {
+        match method {
+            "TRACE" | "TRACK" | "CONNECT" => Err(Refusal::Method(method.to_owned())),
+            _ if self.read_only && !is_read(method) => Err(Refusal::ReadOnly(method.to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tries every way in which a server might read the whole path, below every known prefix.
+    fn check_deny(&self, catalog: &Catalog, method: &str, full_path: &str) -> Result<(), Refusal> {
+        if self.deny.is_empty() {
+            return Ok(());
+        }
+        for reading in spelling::readings(full_path) {
+            for segments in self.servers.below_any_prefix(&reading) {
+                let operations = self.loose.matches(segments).into_iter().map(|index| catalog.operation(index));
+                let meanings: Vec<_> =
+                    operations.filter(|operation| serves(*operation, method)).map(Some).chain([None]).collect();
+                if let Some(index) = self
+                    .deny
+                    .iter()
+                    .position(|rule| meanings.iter().any(|meant| rule.matches(method, segments, *meant)))
+                {
+                    return Err(Refusal::Denied(index));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whatever the path most likely means must be allowed, both as it is written and as a lenient server reads it.
+    fn check_allow(&self, catalog: &Catalog, method: &str, path: &str) -> Result<(), Refusal> {
+        if self.allow.is_empty() {
+            return Ok(());
+        }
+        let segments = spelling::exact(path);
+        let mut meanings: Vec<_> = self.likeliest(&self.exact, catalog, method, &segments).map(Some).collect();
+        if meanings.is_empty() {
+            meanings.push(None);
+        }
+        let is_allowed =
+            |meant: Option<Operation>| self.allow.iter().any(|rule| rule.matches(method, &segments, meant));
+        let is_open = |meant: Operation| self.is_visible(meant.index);
+        let leniently_open = spelling::readings(path)
+            .iter()
+            .all(|reading| self.likeliest(&self.loose, catalog, method, reading).all(is_open));
+        if meanings.into_iter().all(is_allowed) && leniently_open { Ok(()) } else { Err(Refusal::NotAllowed) }
+    }
+
+    pub fn unlisted(&self, catalog: &Catalog, method: &str, path: &str) -> Refusal {
+        Refusal::Unlisted { request: format!("{method} {path}"), nearest: self.nearest(catalog, method, path) }
+    }
+
+    /// The visible operations most like a request, as text.
+    pub fn nearest(&self, catalog: &Catalog, method: &str, path: &str) -> String {
+        let given: Vec<&str> = path.split('/').collect();
+        let visible = catalog.operations().filter(|operation| self.is_visible(operation.index));
+        let candidates = visible.map(|operation| {
+            // With the request's own values in its placeholders, a near miss looks near.
+            let filled = operation.template().split('/').enumerate().map(|(index, segment)| match given.get(index) {
+                Some(value) if segment.starts_with('{') => *value,
+                _ => segment,
+            });
+            let (filled, blanks) = (filled.collect::<Vec<_>>().join("/"), operation.template().matches('{').count());
+            let verb = if operation.method == method { "" } else { " !" };
+            (format!("{filled}{verb}{}", "#".repeat(blanks)), operation)
+        });
+        let nearest = codemode_catalog::nearest(path, candidates, 3);
+        nearest
+            .iter()
+            .map(|operation| format!("{} {}", operation.method, operation.path))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}

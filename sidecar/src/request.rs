@@ -1,0 +1,150 @@
+//! From what a script asked for to the bytes of a request, encoded as its operation says.
+
+mod body;
+mod data;
+mod headers;
+mod multipart;
+mod style;
+mod target;
+mod xml;
+
+use bytes::Bytes;
+use codemode_catalog::Operation;
+use http::{HeaderMap, Method};
+use serde::Deserialize;
+use url::Url;
+
+use self::data::Data;
+pub use self::headers::is_reserved_header;
+use crate::{policy::Refusal, spec::Api};
+
+/// What `js/request.js` and `js/fetch.js` send.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Asked {
+    method: Option<String>,
+    path: String,
+    params: Option<Data>,
+    query: Option<Data>,
+    headers: Option<Data>,
+    content_type: Option<String>,
+    raw_body: Option<bool>,
+    kind: Option<body::Kind>,
+    #[serde(default)]
+    files: Vec<body::FileInfo>,
+    /// The script wants to know how the operation pages.
+    #[serde(default)]
+    pub paging: bool,
+    /// It came through `fetch`, which has no placeholders and takes bodies as they are.
+    #[serde(default)]
+    pub fetch: bool,
+}
+
+pub struct Draft {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+    /// The operation that it was encoded for.
+    pub operation: Option<usize>,
+    /// It has a parameter that many frameworks take for the real method.
+    pub overrides_method: bool,
+    /// The script tried to set the credential's header or parameter, which was left out.
+    pub had_credential: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+fn invalid<T>(message: impl Into<String>) -> Result<T, BuildError> {
+    Err(BuildError::Invalid(message.into()))
+}
+
+impl Asked {
+    pub fn parse(json: &str) -> Result<Self, BuildError> {
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+            .or_else(|error| invalid(error.to_string().split(" at line ").next().unwrap_or_default()))
+    }
+}
+
+pub fn build(api: &Api, asked: &Asked, payload: Bytes) -> Result<Draft, BuildError> {
+    let method = asked.method.as_deref().unwrap_or("GET").to_ascii_uppercase();
+    let Some(method) = Method::from_bytes(method.as_bytes()).ok().filter(|m| m.as_str().len() <= 16) else {
+        return invalid(format!("{method:?} is not an HTTP method"));
+    };
+    let (mut url, operation) = target::resolve(api, method.as_str(), asked)?;
+    let mut had_credential = api.slots.strip_from_query(&mut url);
+    let mut headers = headers::build(api, operation, asked.headers.as_ref(), &url, &mut had_credential)?;
+    let body = body::encode(operation, asked, payload, &mut headers)?;
+    let in_body = body.as_ref().map(|body| body::field_names(&headers, body)).unwrap_or_default();
+    if let Some(name) = in_body.iter().find(|name| api.slots.is_parameter(name)) {
+        return invalid(format!("The gate adds {name}, which is the credential; leave it out of the body"));
+    }
+    let overrides_method = parameter_names(url.query().unwrap_or_default().as_bytes())
+        .chain(in_body)
+        .any(|name| is_method_override(&name));
+    Ok(Draft { method, url, headers, body, operation: operation.map(|o| o.index), overrides_method, had_credential })
+}
+
+/// Some servers also split at semicolons.
+pub fn parameter_names(query: &[u8]) -> impl Iterator<Item = String> {
+    query.split(|byte| *byte == b';').flat_map(url::form_urlencoded::parse).map(|(name, _)| name.into_owned())
+}
+
+/// A parameter's name as the most lenient server reads it: PHP, for one, turns dots and spaces into underscores.
+pub fn lenient_name(name: &str) -> String {
+    name.split(['[', '\0']).next().unwrap_or_default().trim_start().to_lowercase().replace(['.', ' ', '-'], "_")
+}
+
+fn is_method_override(name: &str) -> bool {
+    let names = [
+        "_method",
+        "__method",
+        "_httpmethod",
+        "$httpmethod",
+        "x_http_method_override",
+        "x_http_method",
+        "x_method_override",
+    ];
+    names.contains(&lenient_name(name).as_str())
+}
+
+/// The required parameters and body fields that a request lacks.
+pub fn missing_parameters(api: &Api, operation: Operation, draft: &Draft) -> Vec<String> {
+    let in_query: Vec<String> = parameter_names(draft.url.query().unwrap_or_default().as_bytes()).collect();
+    let has =
+        |names: &[String], name: &str| names.iter().any(|given| given == name || given.split('[').next() == Some(name));
+    let mut missing = Vec::new();
+    for place in ["query", "header"] {
+        for name in operation.parameters(place).filter(|p| p.get("required").is_true()).map(|p| p.get("name").text()) {
+            let is_given = match place {
+                "query" => has(&in_query, name) || api.slots.is_parameter(name),
+                _ => draft.headers.contains_key(name) || api.slots.is_header(name),
+            };
+            missing.extend((!is_given).then(|| format!("{place} parameter \"{name}\"")));
+        }
+    }
+    match (&draft.body, operation.request()) {
+        (None, _) if operation.value.get("requestBody").get("required").is_true() => missing.push("body".to_owned()),
+        (Some(body), Some((_, media))) => {
+            let (fields, schema) = (body::field_names(&draft.headers, body), media.get("schema"));
+            let required = schema.get("required").items().map(|name| name.text());
+            let absent = required
+                .filter(|name| !has(&fields, name) && !schema.get("properties").get(name).get("readOnly").is_true());
+            missing.extend(absent.map(|name| format!("body field \"{name}\"")));
+        }
+        _ => {}
+    }
+    missing
+}
+
+/// Builds and clears a request as a worker's frame gives it. Returns the URL, if it would be sent.
+pub fn fuzz(api: &Api, json: &str, payload: &[u8]) -> Option<Url> {
+    let draft = build(api, &Asked::parse(json).ok()?, Bytes::copy_from_slice(payload)).ok()?;
+    Some(api.policy.clear(&api.catalog, draft, None).ok()?.draft().url.clone())
+}

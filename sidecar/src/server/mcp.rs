@@ -1,0 +1,88 @@
+//! The Model Context Protocol, through `rmcp`: stateless over HTTP, or over standard input and output.
+
+use std::sync::Arc;
+
+use codemode_protocol::Tool;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::RequestContext,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+    },
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{call, callers::Caller, gate::Gate};
+
+/// The definitions change only with the spec.
+const TOOLS_TTL_MS: u64 = 60_000;
+
+pub type Service = StreamableHttpService<Handler, NeverSessionManager>;
+
+#[derive(Clone)]
+pub struct Handler(Arc<Gate>);
+
+pub fn service(gate: Arc<Gate>) -> Service {
+    // `door` checks the host and the origin.
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .disable_allowed_hosts();
+    StreamableHttpService::new(move || Ok(Handler(gate.clone())), Arc::default(), config)
+}
+
+pub async fn serve_stdio(gate: Arc<Gate>, shutdown: CancellationToken) {
+    match Handler(gate).serve_with_ct(rmcp::transport::stdio(), shutdown).await {
+        Ok(running) => drop(running.waiting().await),
+        Err(error) => tracing::info!("the client left before it began: {error}"),
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("codemode", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        // The tools are known as soon as the spec is, even while a Secret is missing.
+        let known = self.0.loaded.borrow().api.clone();
+        let api = match known {
+            Some(api) => api,
+            None => {
+                self.0.serving().await.map_err(|problem| ErrorData::internal_error(problem.message, None))?.api.clone()
+            }
+        };
+        let tools = ListToolsResult::with_all_items(api.tools.clone());
+        Ok(tools.with_ttl_ms(TOOLS_TTL_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params("There is no such tool; the tools are search and execute.", None);
+        let tool =
+            [Tool::Search, Tool::Execute].into_iter().find(|tool| tool.name() == request.name).ok_or_else(unknown)?;
+        let http = context.extensions.get::<http::request::Parts>();
+        let caller =
+            http.and_then(|http| http.extensions.get::<Caller>()).cloned().unwrap_or_else(|| Caller::shared("stdio"));
+        let in_meta = context.meta.get("traceparent").and_then(|value| value.as_str());
+        let traceparent = in_meta.or_else(|| http?.headers.get("traceparent")?.to_str().ok());
+        let call = call::run(&self.0, tool, request.arguments.unwrap_or_default(), &caller, traceparent);
+        let report =
+            context.ct.run_until_cancelled(call).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?;
+        let aside = (!report.aside.is_empty()).then_some(report.aside);
+        let blocks = [report.text].into_iter().chain(aside).map(ContentBlock::text).collect();
+        Ok(if report.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into())
+    }
+}

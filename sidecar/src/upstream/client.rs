@@ -1,0 +1,193 @@
+//! The HTTP clients. None follows a redirect, and all verify TLS and check addresses.
+
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use codemode_api::{CodemodeApiSpec, CredentialKind, Problem, Reason, SecretRef};
+use http::StatusCode;
+use reqwest::{Client, ClientBuilder};
+use rustls::{
+    ClientConfig, ConfigBuilder, RootCertStore,
+    client::WantsClientCert,
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
+use secrecy::ExposeSecret;
+use url::Url;
+
+use super::address::{self, Reach, Resolver};
+use crate::{
+    policy::{Refusal, origin::Origins},
+    store::Store,
+    with_causes,
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const SMALL_REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_SMALL_BYTES: usize = 32 << 20;
+
+static PUBLIC_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots
+});
+
+pub type KeyPair = (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>);
+
+pub fn key_pair(secret: &SecretRef, store: &Store) -> Result<KeyPair, Problem> {
+    let chain =
+        CertificateDer::pem_slice_iter(store.secret_bytes(&secret.name, "tls.crt")?).collect::<Result<Vec<_>, _>>();
+    let key = PrivateKeyDer::from_pem_slice(store.secret_bytes(&secret.name, "tls.key")?);
+    chain.ok().zip(key.ok()).ok_or_else(|| bad_key_pair(secret))
+}
+
+pub fn bad_key_pair(secret: &SecretRef) -> Problem {
+    Reason::SecretInvalid.because(format!(
+        "Secret {} must hold a PEM certificate in tls.crt and its private key in tls.key.",
+        secret.name
+    ))
+}
+
+pub fn crypto() -> Arc<CryptoProvider> {
+    rustls::crypto::aws_lc_rs::default_provider().into()
+}
+
+fn trusting(roots: impl Into<Arc<RootCertStore>>) -> ConfigBuilder<ClientConfig, WantsClientCert> {
+    let builder = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions();
+    builder.expect("the provider has them").with_root_certificates(roots)
+}
+
+fn configured(mut tls: ClientConfig) -> ClientBuilder {
+    tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    let builder = Client::builder().tls_backend_preconfigured(tls).connect_timeout(CONNECT_TIMEOUT);
+    builder.user_agent(concat!("codemode/", env!("CARGO_PKG_VERSION")))
+}
+
+/// A client that trusts the public roots and has none of the gate's rules.
+pub fn builder() -> ClientBuilder {
+    configured(trusting(PUBLIC_ROOTS.clone()).with_no_client_auth())
+}
+
+pub struct Clients {
+    /// For `allowedHosts`; the only one that shows a client certificate.
+    api: Client,
+    /// For every other address that the resource names: anonymous hosts, the spec, tokens, keys and embeddings.
+    pub named: Client,
+    /// For hosts that match a wildcard.
+    public: Client,
+    is_proxied: bool,
+}
+
+impl Clients {
+    pub fn new(spec: &CodemodeApiSpec, store: &Store) -> Result<Self, Problem> {
+        let (roots, proxy) = (Arc::new(roots(spec, store)?), proxy(spec, store)?);
+        let tls = || trusting(roots.clone());
+        let certificate =
+            spec.credentials.iter().filter(|credential| credential.kind == CredentialKind::ClientCertificate);
+        let api_tls = match certificate.filter_map(|credential| credential.secret_ref.as_ref()).next() {
+            Some(secret) => {
+                let (chain, key) = key_pair(secret, store)?;
+                tls().with_client_auth_cert(chain, key).map_err(|_| bad_key_pair(secret))?
+            }
+            None => tls().with_no_client_auth(),
+        };
+        let client = |tls, reach| {
+            let builder =
+                configured(tls).redirect(reqwest::redirect::Policy::none()).no_proxy().dns_resolver(Resolver(reach));
+            let builder =
+                proxy.iter().cloned().fold(builder, ClientBuilder::proxy).pool_idle_timeout(Duration::from_secs(30));
+            builder.build().map_err(|error| Reason::InvalidResource.because(with_causes(error)))
+        };
+        Ok(Self {
+            api: client(api_tls, Reach::Private)?,
+            named: client(tls().with_no_client_auth(), Reach::Private)?,
+            // This one resolves the proxy's own name, which may well be private.
+            public: client(
+                tls().with_no_client_auth(),
+                if spec.proxy.as_ref().is_some_and(|p| p.no_proxy.is_empty()) { Reach::Private } else { Reach::Public },
+            )?,
+            is_proxied: proxy.is_some(),
+        })
+    }
+
+    pub async fn for_url(&self, url: &Url, origins: &Origins) -> Result<&Client, Refusal> {
+        let (client, reach) = match url {
+            _ if origins.is_allowed(url) => (&self.api, Reach::Private),
+            _ if origins.is_named(url) => (&self.named, Reach::Private),
+            _ => (&self.public, Reach::Public),
+        };
+        self.check(url, reach).await.map(|()| client)
+    }
+
+    /// What the resolver cannot check as it connects: an address in the URL, and a name that a proxy resolves.
+    pub async fn check(&self, url: &Url, reach: Reach) -> Result<(), Refusal> {
+        address::check_literal(url).map_err(|forbidden| Refusal::Address(forbidden.to_string()))?;
+        let Some(domain) = url.domain().filter(|_| self.is_proxied) else { return Ok(()) };
+        // Behind a proxy, outside names often do not resolve at all.
+        let outcome = Resolver(reach).lookup(domain.to_owned()).await;
+        outcome.err().and_then(|error| address::refusal_within(&*error)).map_or(Ok(()), Err)
+    }
+}
+
+fn roots(spec: &CodemodeApiSpec, store: &Store) -> Result<RootCertStore, Problem> {
+    let mut roots = PUBLIC_ROOTS.clone();
+    let mut add = |pem: &[u8]| roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten()).0;
+    if let Some(bundle) = &spec.ca_bundle_ref
+        && add(store.config_map(bundle, "ca.crt")?) == 0
+    {
+        return Err(Reason::ConfigMapMissing
+            .because(format!("ConfigMap {} holds no PEM certificate. Put the CA's in it.", bundle.name)));
+    }
+    if spec.callers.jwt.as_ref().is_some_and(|jwt| jwt.cluster_keys) {
+        add(store.service_account("ca.crt")?.as_bytes());
+    }
+    Ok(roots)
+}
+
+fn proxy(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<reqwest::Proxy>, Problem> {
+    let Some(settings) = &spec.proxy else { return Ok(None) };
+    let invalid = |why: String| Reason::InvalidResource.because(format!("proxy.url cannot be used: {why}."));
+    let url = Url::parse(&settings.url).map_err(|error| invalid(error.to_string()))?;
+    address::check_literal(&url).map_err(|error| invalid(error.to_string()))?;
+    let mut proxy = reqwest::Proxy::all(url).map_err(|error| invalid(error.to_string()))?;
+    if let Some(secret) = &settings.secret_ref {
+        proxy = proxy.basic_auth(
+            store.secret(&secret.name, "username")?.expose_secret(),
+            store.secret(&secret.name, "password")?.expose_secret(),
+        );
+    }
+    Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&settings.no_proxy.join(",")))))
+}
+
+/// Reads a whole body, or gives `None` as soon as it passes `limit`.
+pub async fn read_within(response: &mut reqwest::Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let Some(expected) = Some(response.content_length().unwrap_or(0) as usize).filter(|length| *length <= limit) else {
+        return Ok(None);
+    };
+    let mut body = Vec::with_capacity(expected);
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > limit {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(body))
+}
+
+/// A request of the gate's own, such as for a token or for keys.
+pub async fn small_request(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u8>), String> {
+    let (head, body) = small_exchange(request).await?;
+    Ok((head.status(), body))
+}
+
+pub async fn small_exchange(request: reqwest::RequestBuilder) -> Result<(reqwest::Response, Vec<u8>), String> {
+    let failed = |error: reqwest::Error| with_causes(error.without_url());
+    let (client, request) = request.timeout(SMALL_REQUEST_TIMEOUT).build_split();
+    let request = request.map_err(failed)?;
+    address::check_literal(request.url()).map_err(|forbidden| forbidden.to_string())?;
+    let mut response = client.execute(request).await.map_err(failed)?;
+    let body = read_within(&mut response, MAX_SMALL_BYTES).await.map_err(failed)?.ok_or("the answer is too large")?;
+    Ok((response, body))
+}

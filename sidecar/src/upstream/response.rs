@@ -1,0 +1,138 @@
+//! Reads a response whole, decodes it, and scrubs it.
+
+use std::{borrow::Cow, sync::Arc};
+
+use codemode_catalog::is_json;
+use encoding_rs::{Encoding, UTF_8};
+use http::{HeaderMap, header};
+use indexmap::IndexMap;
+use serde::Serialize;
+use url::Url;
+
+use super::{SendError, Upstream, decode::decode, failure, memory::Room};
+use crate::credential::Scrubber;
+
+/// Session state, and what describes the transfer and not the body that the script gets.
+const DROPPED: [&str; 6] =
+    ["set-cookie", "set-cookie2", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    Json,
+    Text,
+    Bytes,
+}
+
+#[derive(Default)]
+pub struct Response {
+    pub status: u16,
+    pub headers: IndexMap<String, String>,
+    pub body: Vec<u8>,
+    /// `None` for an empty body.
+    pub form: Option<Form>,
+    pub was_scrubbed: bool,
+    /// Held until the body has gone to the worker.
+    pub room: Room,
+}
+
+/// With `as_text`, a textual body becomes UTF-8; without, every body stays bytes.
+pub async fn receive(
+    mut head: reqwest::Response,
+    upstream: &Upstream<'_>,
+    url: &Url,
+    scrubber: Scrubber,
+    as_text: bool,
+) -> Result<Response, SendError> {
+    let (memory, too_large) = (upstream.memory, || SendError::TooLarge(upstream.memory.max_body >> 20));
+    let mut response = Response { status: head.status().as_u16(), ..Response::default() };
+    let (room, mut body) = (&mut response.room, Vec::new());
+    let expected = head.content_length().unwrap_or(0) as usize;
+    room.grow_to(expected, memory).await.then_some(()).ok_or_else(too_large)?;
+    body.reserve_exact(expected);
+    while let Some(chunk) = head.chunk().await.map_err(|error| failure(error, &scrubber))? {
+        room.grow_to(body.len() + chunk.len(), memory).await.then_some(()).ok_or_else(too_large)?;
+        body.extend_from_slice(&chunk);
+    }
+    let codings = codings(head.headers());
+    if !codings.is_empty() && !body.is_empty() {
+        let encoded = Arc::new((body, codings));
+        body = loop {
+            let (encoded, limit) = (encoded.clone(), room.size);
+            match work(room.is_large(), move || decode(&encoded.0, &encoded.1, limit)).await {
+                Ok(Some(plain)) => break plain,
+                Ok(None) => room.grow_to(limit + 1, memory).await.then_some(()).ok_or_else(too_large)?,
+                Err(error) => return Err(SendError::Broken(format!("the response cannot be decompressed: {error}"))),
+            }
+        };
+    }
+    copy_headers(head.headers(), &scrubber, &mut response);
+    let is_reachable = |target: Url| upstream.origins.is_allowed(&target) || upstream.origins.is_anonymous(&target);
+    if head.status().is_redirection()
+        && response.headers.get("location").is_some_and(|to| !url.join(to).is_ok_and(is_reachable))
+    {
+        response.headers.shift_remove("location");
+        // Such a body only repeats the address.
+        body.clear();
+    }
+    Ok(work(response.room.is_large(), move || response.with_body(body, &scrubber, as_text)).await)
+}
+
+async fn work<T: Send + 'static>(is_long: bool, job: impl FnOnce() -> T + Send + 'static) -> T {
+    if is_long { tokio::task::spawn_blocking(job).await.expect("the job does not panic") } else { job() }
+}
+
+fn codings(headers: &HeaderMap) -> Vec<String> {
+    let values =
+        [header::CONTENT_ENCODING, header::TRANSFER_ENCODING].into_iter().flat_map(|name| headers.get_all(name));
+    let listed = values.flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
+    let names = listed.map(|name| String::from_utf8_lossy(name).trim().to_ascii_lowercase());
+    names.filter(|name| !["", "identity", "chunked", "none", "utf-8"].contains(&name.as_str())).collect()
+}
+
+fn copy_headers(headers: &HeaderMap, scrubber: &Scrubber, response: &mut Response) {
+    for (name, value) in headers.iter().filter(|(name, _)| !DROPPED.contains(&name.as_str())) {
+        let [name, value] = [name.as_str().as_bytes(), value.as_bytes()].map(|bytes| {
+            let clean = scrubber.scrub(bytes);
+            response.was_scrubbed |= clean.is_some();
+            String::from_utf8_lossy(clean.as_deref().unwrap_or(bytes)).into_owned()
+        });
+        response.headers.entry(name).and_modify(|known| *known += &format!(", {value}")).or_insert(value);
+    }
+}
+
+impl Response {
+    pub fn with_body(mut self, mut body: Vec<u8>, scrubber: &Scrubber, as_text: bool) -> Self {
+        if body.is_empty() {
+            return self;
+        }
+        let media_type = self.headers.get("content-type").map(|value| value.to_ascii_lowercase()).unwrap_or_default();
+        let charset = media_type
+            .split("charset=")
+            .nth(1)
+            .and_then(|rest| Encoding::for_label(rest.split(';').next()?.trim_matches([' ', '"']).as_bytes()));
+        let is_textual = charset.is_some()
+            || ["text/", "json", "/xml", "+xml", "yaml", "javascript", "urlencoded", "graphql"]
+                .iter()
+                .any(|mark| media_type.contains(mark));
+        let mut form = Form::Bytes;
+        if as_text && (is_textual || media_type.is_empty()) {
+            let (text, _, is_malformed) = charset.unwrap_or(UTF_8).decode(&body);
+            if !is_malformed {
+                let looks_like_json = media_type.is_empty() && text.trim_start().starts_with(['{', '[']);
+                form = if is_json(&media_type) || media_type.contains("x-amz-json") || looks_like_json {
+                    Form::Json
+                } else {
+                    Form::Text
+                };
+                if matches!(text, Cow::Owned(_)) || text.len() != body.len() {
+                    body = text.into_owned().into_bytes();
+                }
+            }
+        }
+        let clean = scrubber.scrub(&body);
+        self.was_scrubbed |= clean.is_some();
+        (self.body, self.form) = (clean.unwrap_or(body), Some(form));
+        self
+    }
+}
