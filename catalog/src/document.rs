@@ -102,7 +102,7 @@ impl Document {
         self.nodes.len()
     }
 
-    pub(crate) fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+    pub(crate) fn node_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len() as u32).map(NodeId)
     }
 

@@ -171,7 +171,10 @@ fn named_schemas(document: &Document) -> HashMap<String, NodeId> {
     for (keyword, prefix) in [("$id", ""), ("$anchor", "#")] {
         if document.known_key(keyword).is_some() {
             let name = |id| Some((format!("{prefix}{}", document.at(id).get(keyword).as_str()?), id));
-            schemas.extend(document.node_ids().filter_map(name));
+            // Later nodes may be merged copies, so the first of a name wins.
+            schemas.extend(
+                document.node_ids().rev().filter(|id| matches!(document.node(*id), Node::Object(_))).filter_map(name),
+            );
         }
     }
     schemas

@@ -12,5 +12,10 @@ mod message;
 
 pub use message::{Ending, FromWorker, Question, Setup, ToWorker, Tool};
 
+/// Questions that a worker may have unanswered. It keeps the rest in its own memory.
+pub const MAX_IN_FLIGHT: usize = 32;
+/// A script may catch the error for `limits.maxRequests`, but it is stopped after asking this many more times.
+pub const REQUESTS_PAST_LIMIT: u32 = 5000;
+
 /// The most code that one call may send.
 pub const MAX_CODE_BYTES: usize = 256 << 10;

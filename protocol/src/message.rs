@@ -22,6 +22,7 @@ impl Tool {
 pub struct Setup {
     pub memory_mb: u32,
     pub max_tokens: u32,
+    pub max_requests: u32,
     pub catalog_global: String,
     /// A JSON object whose members become globals.
     pub globals: String,
@@ -65,5 +66,7 @@ pub enum Ending {
     OutOfMemory,
     /// All calls together neared the container's limit, and this one held the most.
     Evicted,
+    /// The script kept asking without waiting for answers.
+    Flood,
     Signal(i32),
 }

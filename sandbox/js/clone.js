@@ -9,7 +9,27 @@
     const copies = new Map();
     /** @type {(() => void)[]} filling is put off, so that depth costs no stack */
     const unfilled = [];
-    const realm = host.newRealm();
+    /** @type {Map<Realm, Realm>} */
+    const realms = new Map();
+
+    /**
+     * The clone's own copy of the spec, which loads by cloning what the original has.
+     * @param {Realm} original
+     */
+    function realmFor(original) {
+      /** @type {Realm} */
+      const realm = realms.get(original) ?? Object.assign(host.newRealm(), {
+        load: (/** @type {number} */ link) => (realm.loaded[link >> FLAG_BITS] ??= finish(copy(original.load(link)))),
+      });
+      realms.set(original, realm);
+      return realm;
+    }
+
+    /** @param {unknown} result */
+    function finish(result) {
+      for (let fill; (fill = unfilled.pop()); ) fill();
+      return result;
+    }
 
     /**
      * @param {any} value
@@ -46,17 +66,15 @@
       unfilled.push(() => {
         for (const key of Object.keys(target)) {
           const link = sourceRealm ? host.linkOf(target[key]) : -1;
-          // What the script has never loaded it cannot have changed, so the clone can load that afresh.
+          // What is loaded may yet be changed, so it is copied now.
           if (link < 0) target[key] = copy(target[key]);
-          else realm.loaded[link >> FLAG_BITS] ??= copy(sourceRealm.loaded[link >> FLAG_BITS]);
+          else realmFor(sourceRealm).loaded[link >> FLAG_BITS] ??= copy(sourceRealm.loaded[link >> FLAG_BITS]);
         }
       });
-      return sourceRealm ? new Proxy(target, realm) : target;
+      return sourceRealm ? new Proxy(target, realmFor(sourceRealm)) : target;
     }
 
-    const result = copy(root);
-    for (let fill; (fill = unfilled.pop()); ) fill();
-    return result;
+    return finish(copy(root));
   }
 
   return { structuredClone };

@@ -40,7 +40,7 @@
   function fieldsOf(data, depth = 0) {
     if (typeof data !== 'object' || data === null || Array.isArray(data) || depth > 3) return [];
     return Object.entries(data).flatMap(([key, member]) => {
-      const [name, value] = [simplify(key), member?.href ?? member?.uri ?? member?.link ?? member];
+      const [name, value] = [simplify(key), typeof member === 'object' ? (member?.href ?? member?.uri ?? member?.link ?? member) : member];
       if (typeof value !== 'object' || value === null) return [{ key, name, value }];
       return ENVELOPES.test(name) ? fieldsOf(value, depth + 1) : [];
     });

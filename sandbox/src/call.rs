@@ -3,8 +3,8 @@
 use std::{cell::RefCell, collections::VecDeque, rc::Rc, time::Instant};
 
 use codemode_protocol::{
-    FromWorker, Question, ToWorker,
-    budget::{estimate_tokens, fit_text},
+    Ending, FromWorker, MAX_IN_FLIGHT, Question, REQUESTS_PAST_LIMIT, Setup, ToWorker,
+    budget::{estimate_tokens, fit_text, log_share},
     image::Image,
 };
 use deno_core::v8;
@@ -50,17 +50,25 @@ pub struct Call {
     pub outcome: Option<Outcome>,
     inbox: Rc<RefCell<Inbox>>,
     asked: u32,
-    unanswered: u32,
-    /// Answers that came while the script waited for another.
-    early: VecDeque<Answer>,
+    /// The frames of questions that wait for their turn.
+    unsent: VecDeque<Vec<u8>>,
+    max_unsent: usize,
+    in_flight: usize,
+    /// Answers that the script has yet to see.
+    arrived: VecDeque<Answer>,
     log_budget: usize,
     log_tokens: usize,
     dropped_logs: usize,
     notices: Vec<String>,
 }
 
+fn receive(inbox: &mut Inbox) -> Answer {
+    let (ToWorker::Answer { id, json }, body) = inbox.receive() else { connection::exit() };
+    Answer { id, json, body }
+}
+
 impl Call {
-    pub fn new(image: Image<'static>, inbox: Rc<RefCell<Inbox>>, log_budget: usize) -> Self {
+    pub fn new(image: Image<'static>, inbox: Rc<RefCell<Inbox>>, setup: &Setup) -> Self {
         Self {
             image,
             scripts: Vec::new(),
@@ -69,51 +77,82 @@ impl Call {
             outcome: None,
             inbox,
             asked: 0,
-            unanswered: 0,
-            early: VecDeque::new(),
-            log_budget,
+            unsent: VecDeque::new(),
+            max_unsent: (setup.max_requests + REQUESTS_PAST_LIMIT) as usize,
+            in_flight: 0,
+            arrived: VecDeque::new(),
+            log_budget: log_share(setup.max_tokens as usize),
             log_tokens: 0,
             dropped_logs: 0,
             notices: Vec::new(),
         }
     }
 
+    /// The question leaves when the script next waits, together with any others.
     pub fn ask(&mut self, question: Question, json: String, payload: &[&[u8]]) -> u32 {
+        if self.unsent.len() > self.max_unsent {
+            connection::end(Ending::Flood);
+        }
+        let mut frame = Vec::new();
         self.asked += 1;
-        self.unanswered += 1;
-        connection::send(&FromWorker::Ask { id: self.asked, question, json }, payload);
+        connection::append_frame(&mut frame, &FromWorker::Ask { id: self.asked, question, json }, payload);
+        self.unsent.push_back(frame);
         self.asked
+    }
+
+    fn flush(&mut self) {
+        let count = self.unsent.len().min(MAX_IN_FLIGHT - self.in_flight);
+        let frames = self.unsent.drain(..count).reduce(|mut all, frame| {
+            all.try_reserve(frame.len()).unwrap_or_else(|_| connection::out_of_memory());
+            all.extend(frame);
+            all
+        });
+        self.in_flight += count;
+        self.inbox.borrow_mut().send_while_receiving(&frames.unwrap_or_default(), |inbox| {
+            self.in_flight -= 1;
+            self.arrived.push_back(receive(inbox));
+        });
+    }
+
+    fn receive_one(&mut self) {
+        self.in_flight -= 1;
+        self.arrived.push_back(receive(&mut self.inbox.borrow_mut()));
     }
 
     /// Blocks until the gate answers question `id`.
     pub fn wait_for(&mut self, id: u32) -> Answer {
         loop {
-            match self.receive() {
-                answer if answer.id == id => return answer,
-                answer => self.early.push_back(answer),
+            self.flush();
+            match self.arrived.iter().position(|answer| answer.id == id).and_then(|at| self.arrived.remove(at)) {
+                Some(answer) => return answer,
+                None if self.in_flight > 0 => self.receive_one(),
+                None => {}
             }
         }
     }
 
     /// Blocks until there is something for the script to react to.
     pub fn wait(&mut self) -> Wakening {
-        if let Some(answer) = self.early.pop_front() {
-            return Wakening::Answer(answer);
-        }
-        match self.wake_at {
-            None if self.unanswered == 0 => Wakening::Never,
-            Some(deadline) if !self.inbox.borrow().wait_until(deadline) => {
-                self.wake_at = None;
-                Wakening::Timer
+        self.flush();
+        if self.arrived.is_empty() {
+            match self.wake_at {
+                None if self.in_flight == 0 => return Wakening::Never,
+                Some(deadline) if !self.inbox.borrow().wait_until(deadline) => self.wake_at = None,
+                _ => self.receive_one(),
             }
-            _ => Wakening::Answer(self.receive()),
         }
+        self.arrived.pop_front().map_or(Wakening::Timer, Wakening::Answer)
     }
 
-    fn receive(&mut self) -> Answer {
-        let (ToWorker::Answer { id, json }, body) = self.inbox.borrow_mut().receive() else { connection::exit() };
-        self.unanswered -= 1;
-        Answer { id, json, body }
+    /// A script that has returned may have asked for writes that it did not wait for.
+    pub fn send_the_rest(&mut self) {
+        while !self.unsent.is_empty() {
+            if self.in_flight == MAX_IN_FLIGHT {
+                self.receive_one();
+            }
+            self.flush();
+            self.arrived.clear();
+        }
     }
 
     /// Returns whether there is room for more.

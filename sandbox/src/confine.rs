@@ -11,7 +11,6 @@ const WORKER: &[c_long] = &[
     // The connection to the gate.
     SYS_read,
     SYS_write,
-    SYS_writev,
     SYS_ppoll,
     SYS_close,
     // V8's heap and compiled code, and the allocator.

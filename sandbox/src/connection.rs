@@ -2,10 +2,10 @@
 
 use std::{
     fs::File,
-    io::{self, BufReader, IoSlice, Read, Write},
+    io::{self, BufReader, Read, Write},
     os::fd::{AsFd, OwnedFd},
     sync::OnceLock,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use codemode_protocol::{
@@ -13,6 +13,9 @@ use codemode_protocol::{
     frame::{self, Lengths},
 };
 use nix::poll::{PollFd, PollFlags, ppoll};
+
+/// A socket that polls as writable takes this much without blocking.
+const PIECE_BYTES: usize = 96 << 10;
 
 /// Global, because V8's out-of-memory callbacks carry no context.
 static GATE: OnceLock<File> = OnceLock::new();
@@ -47,26 +50,50 @@ impl Inbox {
 
     /// Waits for a frame until `deadline`, and says whether one has come.
     pub fn wait_until(&self, deadline: Instant) -> bool {
-        let timeout = deadline.saturating_duration_since(Instant::now());
-        let mut waiting = [PollFd::new(self.0.get_ref().as_fd(), PollFlags::POLLIN)];
-        !self.0.buffer().is_empty() || ppoll(&mut waiting, Some(timeout.into()), None).is_ok_and(|ready| ready > 0)
+        !self.0.buffer().is_empty()
+            || self.poll(PollFlags::POLLIN, Some(deadline.saturating_duration_since(Instant::now()))).is_some()
+    }
+
+    fn poll(&self, events: PollFlags, timeout: Option<Duration>) -> Option<PollFlags> {
+        let mut waiting = [PollFd::new(self.0.get_ref().as_fd(), events)];
+        ppoll(&mut waiting, timeout.map(Into::into), None).ok().filter(|ready| *ready > 0).and(waiting[0].revents())
+    }
+
+    /// Sends whole frames. Whenever the gate cannot take more, it may be waiting to be read, so `receive` gets a turn.
+    pub fn send_while_receiving(&mut self, frames: &[u8], mut receive: impl FnMut(&mut Self)) {
+        for piece in frames.chunks(PIECE_BYTES) {
+            while !self
+                .poll(PollFlags::POLLIN | PollFlags::POLLOUT, None)
+                .is_some_and(|ready| ready.contains(PollFlags::POLLOUT))
+            {
+                receive(self);
+            }
+            self.0.get_mut().write_all(piece).unwrap_or_else(|_| exit());
+        }
     }
 }
 
-/// Sends one frame whose body is `parts` end to end.
-pub fn send(message: &FromWorker, parts: &[&[u8]]) {
-    let head = frame::encode(message, parts.iter().map(|part| part.len()).sum());
-    let mut slices: Vec<IoSlice> = [&*head].iter().chain(parts).map(|part| IoSlice::new(part)).collect();
-    let (mut left, mut gate) = (&mut slices[..], GATE.get().unwrap_or_else(|| exit()));
-    while !left.is_empty() {
-        let written = gate.write_vectored(left).unwrap_or_else(|_| exit());
-        IoSlice::advance_slices(&mut left, written);
-    }
+pub fn append_frame(out: &mut Vec<u8>, message: &FromWorker, body: &[&[u8]]) {
+    let length = body.iter().map(|part| part.len()).sum();
+    let head = frame::encode(message, length);
+    out.try_reserve(head.len() + length).unwrap_or_else(|_| out_of_memory());
+    [&*head].iter().chain(body).for_each(|part| out.extend_from_slice(part));
+}
+
+/// For frames that the gate reads without waiting for anything.
+pub fn send(message: &FromWorker, body: &[u8]) {
+    let mut frame = Vec::new();
+    append_frame(&mut frame, message, &[body]);
+    GATE.get().and_then(|mut gate| gate.write_all(&frame).ok()).unwrap_or_else(|| exit());
+}
+
+pub fn end(ending: Ending) -> ! {
+    send(&FromWorker::Ended(ending), &[]);
+    exit()
 }
 
 pub fn out_of_memory() -> ! {
-    send(&FromWorker::Ended(Ending::OutOfMemory), &[]);
-    exit()
+    end(Ending::OutOfMemory)
 }
 
 pub fn exit() -> ! {

@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc, sync::Arc};
 use anyhow::Result;
 use codemode_protocol::{
     FromWorker, Setup, Tool,
-    budget::{fit_json, fit_text, log_share},
+    budget::{fit_json, fit_text},
     image::Image,
 };
 use deno_core::{JsRuntime, OpState, RuntimeOptions, v8};
@@ -54,7 +54,7 @@ impl Factory {
         isolate.set_host_import_module_with_phase_dynamically_callback(|scope, _, _, _, _, _| refuse_import(scope));
         isolate.set_promise_reject_callback(ignore_rejection);
         let state = runtime.op_state();
-        state.borrow_mut().put(Call::new(image, inbox, log_share(setup.max_tokens as usize)));
+        state.borrow_mut().put(Call::new(image, inbox, setup));
         let dispatch = {
             deno_core::scope!(scope, runtime);
             let global = scope.get_current_context().global(scope);
@@ -129,6 +129,9 @@ impl Isolate<'_> {
             let mut state = self.state.borrow_mut();
             let call = state.borrow_mut::<Call>();
             if let Some(outcome) = call.outcome.take() {
+                if !matches!(outcome, Outcome::Failure { .. }) {
+                    call.send_the_rest();
+                }
                 return outcome;
             }
             let (event, id, json) = match call.wait() {
@@ -165,7 +168,7 @@ impl Isolate<'_> {
                 self.setup.max_tokens
             ));
         }
-        connection::send(&FromWorker::Done { failed, notices }, &[kept.as_bytes()]);
+        connection::send(&FromWorker::Done { failed, notices }, kept.as_bytes());
     }
 }
 

@@ -5,7 +5,7 @@ mod entry;
 mod types;
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::Program;
+use oxc_ast::ast::{Program, Statement};
 use oxc_ast_visit::Visit;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
@@ -35,7 +35,7 @@ impl Script {
         let allocator = Allocator::default();
         let trial = format!("{AS_EXPRESSION}{source}");
         let (program, shift) =
-            match parse(&allocator, &trial).map(|program| (program.body.len() == 1).then_some(program)) {
+            match parse(&allocator, &trial).map(|program| is_one_statement(&program).then_some(program)) {
                 Ok(Some(program)) => (program, AS_EXPRESSION.len()),
                 other => match (parse(&allocator, &source), other.err()) {
                     (Ok(program), _) => (program, 0),
@@ -69,8 +69,14 @@ impl Script {
                 frame.rsplit_once(&format!("{}:", Self::NAME))?.1.trim_end_matches(')').split_once(':')?;
             self.edits.original_offset(&self.source, line.parse().ok()?, column.parse().ok()?)
         });
-        position.map(|offset| cite(&self.source, offset)).unwrap_or_default()
+        let in_prelude =
+            || stack.lines().find(|frame| frame.contains("prelude:")).map(|frame| format!("\n    {}", frame.trim()));
+        position.map(|offset| cite(&self.source, offset)).or_else(in_prelude).unwrap_or_default()
     }
+}
+
+fn is_one_statement(program: &Program) -> bool {
+    program.body.iter().filter(|statement| !matches!(statement, Statement::EmptyStatement(_))).count() == 1
 }
 
 /// On failure: the offset and the message of the first error.

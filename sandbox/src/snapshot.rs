@@ -9,7 +9,7 @@ use nix::{
     unistd::{ForkResult, fork},
 };
 
-use crate::{connection::exit, ops};
+use crate::{connection::exit, ops, web_ops::fill_random};
 
 const FLAGS: &[&str] = &[
     // No helper threads: seccomp forbids them, and they would not survive a fork.
@@ -31,7 +31,10 @@ pub fn start_v8() {
         v8::V8::set_flags_from_string(&f);
     }
     // V8's own source is a file, which workers cannot open.
-    v8::V8::set_entropy_source(|bytes| getrandom::fill(bytes).is_ok());
+    v8::V8::set_entropy_source(|bytes| {
+        fill_random(bytes);
+        true
+    });
     JsRuntime::init_platform(Some(v8::new_single_threaded_default_platform(false).make_shared()));
 }
 

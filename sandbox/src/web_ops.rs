@@ -82,5 +82,13 @@ pub fn op_cm_write_query(#[serde] pairs: Vec<(String, String)>) -> String {
 
 #[op2(fast)]
 pub fn op_cm_random(#[buffer] bytes: &mut [u8]) {
-    getrandom::fill(bytes).expect("the filter allows getrandom");
+    fill_random(bytes);
+}
+
+/// By the system call itself: in a static binary the usual crate reads a file instead, which workers cannot open.
+pub fn fill_random(bytes: &mut [u8]) {
+    // Up to this size the kernel always fills the whole buffer.
+    for part in bytes.chunks_mut(256) {
+        rustix::rand::getrandom(part, rustix::rand::GetRandomFlags::empty()).expect("the filter allows getrandom");
+    }
 }

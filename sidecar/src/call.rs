@@ -25,9 +25,6 @@ use crate::{
     trace::Span,
 };
 
-/// Requests that one call may have in flight; the rest wait.
-const MAX_IN_FLIGHT: usize = 32;
-
 /// Why a call has no result. The text is for the model.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -110,7 +107,6 @@ struct Call<'a> {
     serving: &'a Serving,
     invocation: &'a Invocation<'a>,
     deadline: Instant,
-    in_flight: Semaphore,
     /// One request may always go, however many other calls have in flight.
     own_place: Semaphore,
 }
@@ -159,14 +155,7 @@ async fn admit_and_run(
     let _turn = gate.admission.wait_for_turn(invocation.caller).await?;
     let serving = gate.serving().await.map_err(|problem| Failure::Unready(problem.message))?;
     let deadline = Instant::now() + Duration::from_millis(limits.timeout_ms.into());
-    let call = Call {
-        gate,
-        serving: &serving,
-        invocation,
-        deadline,
-        in_flight: Semaphore::new(MAX_IN_FLIGHT),
-        own_place: Semaphore::new(1),
-    };
+    let call = Call { gate, serving: &serving, invocation, deadline, own_place: Semaphore::new(1) };
     let work = async {
         match input {
             Input::Code(code) => call.run_script(&code).await,

@@ -101,6 +101,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let setup = Setup {
         memory_mb: limits.memory_mb,
         max_tokens: limits.max_response_tokens,
+        max_requests: limits.max_requests,
         catalog_global: spec.catalog_global_name.clone(),
         globals: serde_json::to_string(&spec.globals)?,
         prelude: spec.prelude.clone().unwrap_or_default(),

@@ -26,6 +26,8 @@ impl Tracer {
     pub fn new(endpoint: Option<&str>, name: &str) -> anyhow::Result<Self> {
         let Some(endpoint) = endpoint else { return Ok(Self::default()) };
         crate::upstream::address::check_literal(&endpoint.parse()?)?;
+        // The exporter makes its own HTTP client, with the process's default.
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let url = format!("{}/v1/traces", endpoint.trim_end_matches('/').trim_end_matches("/v1/traces"));
         let exporter = SpanExporter::builder().with_http().with_endpoint(url).build()?;
         let resource = Resource::builder().with_service_name(format!("codemode-{name}")).build();

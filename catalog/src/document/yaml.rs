@@ -40,7 +40,11 @@ pub(super) fn parse(document: &mut Document, text: &str) -> Result<Vec<NodeId>, 
     let (mut roots, mut stack, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Built>::new());
     let mut aliased_bytes = 0;
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| syntax(error.to_string()))?;
+        let (event, span) = event.map_err(|error| match error.info() {
+            // The parser's own bound on brackets.
+            "recursion limit exceeded" => LoadError::TooDeep,
+            _ => syntax(error.to_string()),
+        })?;
         let (built, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let is_plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");

@@ -31,7 +31,7 @@ impl Admission {
             calls_per_second: limits.calls_per_second,
             running: Semaphore::new(concurrency),
             waiting: Semaphore::new(concurrency * WAITING_PER_RUNNING),
-            requests: Semaphore::new((concurrency * REQUESTS_PER_RUNNING).max(super::MAX_IN_FLIGHT)),
+            requests: Semaphore::new((concurrency * REQUESTS_PER_RUNNING).max(codemode_protocol::MAX_IN_FLIGHT)),
         }
     }
 

@@ -118,7 +118,6 @@ impl Call<'_> {
 
     async fn send(&self, cleared: &Cleared, as_text: bool, receipt: &mut Receipt<'_>) -> Result<Response, SendError> {
         let (gate, serving, draft) = (self.gate, self.serving, cleared.draft());
-        let _own_limit = self.in_flight.acquire().await;
         let _place = tokio::select! { biased; own = self.own_place.acquire() => own, shared = gate.admission.requests.acquire() => shared };
         if self.ledger().is_abandoned {
             return Err(SendError::NotSent("the script had failed".to_owned()));

@@ -4,19 +4,20 @@ use std::{
     io,
     pin::pin,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::Duration,
 };
 
-use codemode_protocol::{Ending, FromWorker, Question, ToWorker, Tool, budget::MAX_BYTES_PER_TOKEN, frame::FrameError};
+use codemode_protocol::{
+    Ending, FromWorker, MAX_IN_FLIGHT, Question, REQUESTS_PAST_LIMIT, ToWorker, Tool, budget::MAX_BYTES_PER_TOKEN,
+    frame::FrameError,
+};
 use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::{io::AsyncWriteExt, sync::Mutex};
 
 use super::{Call, Failure};
 use crate::workers::{Frame, Owner, Worker, read_frame, write_frame};
 
-/// Questions that may wait for their answer, before the gate stops reading more.
-const MAX_PENDING: usize = 256;
-/// A script may catch the error for the request limit, but not go on for ever.
-const REQUESTS_PAST_LIMIT: u32 = 1000;
+const MAX_ATTEMPTS: usize = 5;
 
 struct Finished {
     result: Result<String, Failure>,
@@ -27,22 +28,32 @@ struct Finished {
 impl Call<'_> {
     pub(super) async fn run_script(&self, code: &str) -> Result<String, Failure> {
         let owner = Owner { tool: self.invocation.tool, caller: self.invocation.caller.id.clone() };
-        let mut lease =
-            self.gate.pool.lease(&self.serving.api, owner).map_err(|error| Failure::Unready(error.to_string()))?;
-        let finished = self.converse(lease.worker(), code).await?;
-        if finished.is_in_order {
-            lease.give_back();
+        for _ in 0..MAX_ATTEMPTS {
+            let lease = self.gate.pool.lease(&self.serving.api, owner.clone());
+            let mut lease = lease.map_err(|error| Failure::Unready(error.to_string()))?;
+            if let Some(finished) = self.converse(lease.worker(), code).await? {
+                if finished.is_in_order {
+                    lease.give_back();
+                }
+                return finished.result;
+            }
+            // The whole sandbox may be restarting.
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            self.gate.serving().await.map_err(|problem| Failure::Unready(problem.message))?;
         }
-        finished.result
+        Err(Failure::Unready("No worker could be started. The sandbox's log may say why.".to_owned()))
     }
 
-    async fn converse(&self, worker: &mut Worker, code: &str) -> Result<Finished, Failure> {
+    /// `None` if the worker died before it read the code, so that nothing has run.
+    async fn converse(&self, worker: &mut Worker, code: &str) -> Result<Option<Finished>, Failure> {
         let (limits, tool) = (&self.gate.spec.limits, self.invocation.tool);
         let started = async {
             worker.writer.write_all(&std::mem::take(&mut worker.unsent)).await?;
             write_frame(&mut worker.writer, &ToWorker::Run(tool), code.as_bytes()).await
         };
-        started.await.map_err(|error| self.lost(error))?;
+        if started.await.is_err() {
+            return Ok(None);
+        }
 
         let (writer, open_writes) = (&Mutex::new(&mut worker.writer), &AtomicUsize::new(0));
         let next_frame = |reader| async move {
@@ -50,13 +61,27 @@ impl Call<'_> {
             Some((read_frame(reader, &self.gate.incoming).await, reader))
         };
         let mut frames = pin!(futures::stream::unfold(&mut worker.reader, next_frame));
-        let mut answers = FuturesUnordered::new();
+        let (mut answers, mut has_spoken) = (FuturesUnordered::new(), false);
         let (failed, notices, body) = loop {
             let frame = tokio::select! {
                 biased;
                 Some(_) = answers.next() => continue,
-                Some(frame) = frames.next(), if answers.len() < MAX_PENDING => frame,
+                Some(frame) = frames.next(), if answers.len() <= MAX_IN_FLIGHT => frame,
             };
+            if !std::mem::replace(&mut has_spoken, true) {
+                // Closing a socket with unread data resets it, which shows after the supervisor's last word.
+                let was_killed =
+                    matches!(frame, Ok(Frame { message: FromWorker::Ended(Ending::Signal(_) | Ending::Evicted), .. }));
+                let after = if was_killed { frames.next().await } else { None };
+                if after
+                    .as_ref()
+                    .unwrap_or(&frame)
+                    .as_ref()
+                    .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionReset)
+                {
+                    return Ok(None);
+                }
+            }
             let Frame { message, body, room } = frame.map_err(|error| self.lost(error))?;
             match message {
                 FromWorker::Ask { question: Question::Request, .. } if tool == Tool::Search => {
@@ -85,6 +110,7 @@ impl Call<'_> {
                 FromWorker::Suspicion(text) if text.len() < 500 => self.ledger().suspicion = Some(text),
                 FromWorker::Done { failed, notices } => break (failed, notices, body),
                 FromWorker::Ended(Ending::OutOfMemory) => return Err(Failure::Memory(limits.memory_mb)),
+                FromWorker::Ended(Ending::Flood) => return Err(Failure::Requests(limits.max_requests)),
                 FromWorker::Ended(Ending::Evicted) => return Err(Failure::Evicted),
                 FromWorker::Ended(Ending::Signal(signal)) => return Err(Failure::Crashed(format!("signal {signal}"))),
                 FromWorker::Log(_) | FromWorker::Suspicion(_) => return Err(Failure::Protocol),
@@ -101,7 +127,7 @@ impl Call<'_> {
         // Writes that the script asked for go through, unless it failed; those that have left are seen to their end.
         (self.ledger().is_closed, self.ledger().is_abandoned) = (true, failed);
         while open_writes.load(Relaxed) > 0 && answers.next().await.is_some() {}
-        Ok(Finished { result: if failed { Err(Failure::Script(text)) } else { Ok(text) }, is_in_order })
+        Ok(Some(Finished { result: if failed { Err(Failure::Script(text)) } else { Ok(text) }, is_in_order }))
     }
 
     fn lost(&self, error: io::Error) -> Failure {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-const FREE_BYTES: usize = 128 << 10;
+const FREE_BYTES: usize = 64 << 10;
 const MEDIUM_BYTES: usize = 2 << 20;
 /// A body, its decompressed form, and the scrubber's unescaped copies.
 const COPIES: usize = 4;

@@ -1,0 +1,198 @@
+//! Each kind of credential reaches the API as it should, and only from the gate.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use aws_lc_rs::{digest, hmac};
+use codemode_blackbox::*;
+use serde_json::{Value, json};
+
+#[test]
+fn several_kinds_go_together_and_a_script_cannot_override_them() {
+    let api = Mock::ok();
+    let from = |kind: &str, name: &str, key: &str| json!({ "type": kind, "name": name, "secretRef": { "name": "keys", "key": key } });
+    let mut header = from("Header", "X-Api-Key", "h");
+    header["prefix"] = json!("Key ");
+    let credentials = json!([header, from("Query", "api_key", "q"), from("Cookie", "sid", "c"), { "type": "Basic", "secretRef": { "name": "keys" } }]);
+    let values = json!({ "h": "header-value\r\n", "q": "query value", "c": "cookie-value", "username": "user", "password": "pass:word" });
+    let server = Setup::open(&api).credentials(credentials).secret("keys", values).start();
+    let own = "path: '/?API_KEY=mine', query: { api_key: ['mine'], a: 1 }, headers: { x_api_key: 'mine', 'X-API-KEY': 'mine', Authorization: 'mine', cookie: 'sid=mine; b=2' }";
+    assert_has(&server.request(own).aside, "left out");
+    let seen = api.last();
+    assert!(!format!("{seen:?}").contains("mine"));
+    assert_eq!(seen.target, "/?a=1&api_key=query+value");
+    assert_eq!(
+        ["x-api-key", "cookie", "authorization"].map(|name| seen.header(name)),
+        ["Key header-value", "b=2; sid=cookie-value", "Basic dXNlcjpwYXNzOndvcmQ="]
+    );
+}
+
+#[test]
+fn a_lone_secret_follows_the_specs_one_simple_scheme() {
+    let key = |place: &str, name: &str| json!({ "type": "apiKey", "in": place, "name": name });
+    let oauth = json!({ "type": "oauth2", "flows": { "clientCredentials": { "tokenUrl": "https://other.invalid" } } });
+    for (schemes, header, expected) in [
+        (json!({ "a": key("header", "X-Key"), "b": oauth }), "x-key", "the-token"),
+        (json!({ "a": { "type": "http", "scheme": "basic" } }), "authorization", "Basic dGhlLXRva2VuOg=="),
+        (json!({ "a": key("header", "X-Key"), "b": key("query", "key") }), "authorization", "Bearer the-token"),
+        (json!({ "a": key("header", "Host") }), "authorization", "Bearer the-token"),
+        (json!({ "b": oauth }), "authorization", "Bearer the-token"),
+    ] {
+        let (api, mut description) = (Mock::ok(), openapi(json!({ "/": { "get": {} } })));
+        description["components"] = json!({ "securitySchemes": schemes });
+        Setup::new(&api, description).secret("api", json!({ "token": "the-token" })).start().request("path: '/'").ok();
+        assert_eq!(api.last().header(header), expected, "{schemes}");
+    }
+}
+
+#[test]
+fn a_secret_that_is_missing_or_rotated_needs_no_restart() {
+    let api = Mock::ok();
+    let mut server = Setup::open(&api).set(json!({ "secretRef": { "name": "late" } })).launch();
+    server.wait_for_problem(json!("SecretMissing"));
+    server.request("path: '/'").fails_with("Secret late does not exist");
+    server.rotate("late", json!({ "tokn": "first-token" }));
+    assert_has(
+        server.wait_for_problem(json!("SecretKeyMissing"))["problem"]["message"].as_str().unwrap(),
+        "its keys are: tokn",
+    );
+    for token in ["first-token", "second-token"] {
+        server.rotate("late", json!({ "token": token }));
+        eventually(token, || {
+            (!server.request("path: '/'").is_error && api.last().header("authorization") == format!("Bearer {token}"))
+                .then_some(())
+        });
+    }
+}
+
+/// Issues `access-token-1`, `access-token-2` and so on.
+pub fn provider(extra: impl Fn(usize) -> Value + Send + Sync + 'static) -> Mock {
+    let count = AtomicUsize::new(0);
+    Mock::new(move |_| {
+        let number = count.fetch_add(1, Relaxed) + 1;
+        let mut answer = extra(number);
+        answer["access_token"] = json!(format!("access-token-{number}"));
+        Reply::json(answer).after(30)
+    })
+}
+
+pub fn oauth(setup: Setup, kind: &str, provider: &Mock) -> Setup {
+    let credential =
+        json!({ "type": kind, "tokenUrl": provider.origin, "scopes": ["a", "b"], "secretRef": { "name": "client" } });
+    setup.credentials(json!([credential])).secret(
+        "client",
+        json!({ "clientId": "id", "clientSecret": "client secret", "refreshToken": "refresh-token-0" }),
+    )
+}
+
+#[test]
+fn client_credentials_are_fetched_once_and_renewed_after_a_401() {
+    let provider = provider(|_| json!({ "expires_in": 3600 }));
+    let api = Mock::new(|seen| {
+        let is_revoked = seen.path() == "/revoked" && seen.header("authorization") == "Bearer access-token-1";
+        Reply::json(json!(seen.header("authorization"))).with_status(if is_revoked || seen.path() == "/never" {
+            401
+        } else {
+            200
+        })
+    });
+    let server = oauth(Setup::open(&api), "OAuth2ClientCredentials", &provider).start();
+    let many = |path| {
+        server.execute(&format!("[...new Set(await Promise.all(Array.from({{ length: 10 }}, async () => (await api.request({{ path: '{path}' }})).data)))]"))
+    };
+    assert_eq!(many("/").json(), json!(["Bearer [REDACTED]"]));
+    let asked = provider.take();
+    assert_eq!(
+        (asked.len(), asked[0].text().as_str(), asked[0].header("authorization")),
+        (1, "grant_type=client_credentials&scope=a+b", "Basic aWQ6Y2xpZW50K3NlY3JldA==")
+    );
+    many("/revoked").ok();
+    assert_eq!((provider.take().len(), api.last().header("authorization")), (1, "Bearer access-token-2"));
+    api.take();
+    server.request("path: '/never'").fails_with("API error 401");
+    assert_eq!(api.seen().len(), 2);
+}
+
+#[test]
+fn a_refresh_token_is_renewed_early_and_its_rotation_is_reported() {
+    let (api, provider) = (
+        Mock::ok(),
+        provider(|number| json!({ "expires_in": "1", "refresh_token": format!("refresh-token-{number}") })),
+    );
+    let server = oauth(Setup::open(&api), "OAuth2RefreshToken", &provider).start();
+    eventually("a second token", || {
+        (server.request("path: '/'").ok() == "{}" && api.last().header("authorization") == "Bearer access-token-2")
+            .then_some(())
+    });
+    let grants: Vec<_> = provider.seen().iter().map(Seen::text).collect();
+    assert_eq!(
+        grants,
+        [0, 1].map(|number| format!("grant_type=refresh_token&refresh_token=refresh-token-{number}&scope=a+b"))
+    );
+    assert_has(
+        server.wait_for_problem(json!("RefreshTokenRotated"))["problem"]["message"].as_str().unwrap(),
+        "cannot be shared by replicas",
+    );
+}
+
+#[test]
+fn a_token_endpoints_error_is_shown_without_its_secrets() {
+    let provider = Mock::new(|seen| {
+        Reply::json(json!({ "error": "invalid_grant", "error_description": seen.text() })).with_status(400)
+    });
+    let text = oauth(Setup::open(&Mock::ok()), "OAuth2RefreshToken", &provider)
+        .start()
+        .request("path: '/'")
+        .fails_with("invalid_grant")
+        .text;
+    assert!(!text.contains("refresh-token-0"), "{text}");
+}
+
+#[test]
+fn sigv4_signs_the_request_as_it_is_sent() {
+    let api = Mock::ok();
+    let credential =
+        json!({ "type": "AwsSigV4", "region": "eu-west-1", "service": "execute-api", "secretRef": { "name": "aws" } });
+    let server = Setup::open(&api)
+        .credentials(json!([credential]))
+        .secret(
+            "aws",
+            json!({ "accessKeyId": "AKID", "secretAccessKey": "secret-key", "sessionToken": "session-token" }),
+        )
+        .start();
+    server.request("method: 'POST', path: '/a b', query: { z: 1, a: 'x y' }, body: { n: 1 }").ok();
+
+    // Worked out again from AWS's description of the algorithm.
+    let seen = api.last();
+    let sha256 = |bytes: &[u8]| hex::encode(digest::digest(&digest::SHA256, bytes));
+    let (time, names) = (
+        seen.header("x-amz-date"),
+        seen.header("authorization").split("SignedHeaders=").nth(1).unwrap().split(',').next().unwrap(),
+    );
+    let headers: String = names.split(';').map(|name| format!("{name}:{}\n", seen.header(name))).collect();
+    let canonical = format!("POST\n/a%2520b\na=x%20y&z=1\n{headers}\n{names}\n{}", sha256(&seen.body));
+    let scope = format!("{}/eu-west-1/execute-api/aws4_request", &time[..8]);
+    let to_sign = format!("AWS4-HMAC-SHA256\n{time}\n{scope}\n{}", sha256(canonical.as_bytes()));
+    let sign = |key: Vec<u8>, text: &str| {
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), text.as_bytes()).as_ref().to_vec()
+    };
+    let signature = hex::encode(scope.split('/').chain([to_sign.as_str()]).fold(b"AWS4secret-key".to_vec(), sign));
+    assert_eq!(
+        seen.header("authorization"),
+        format!("AWS4-HMAC-SHA256 Credential=AKID/{scope}, SignedHeaders={names}, Signature={signature}")
+    );
+    assert!(names.contains("host") && names.contains("x-amz-security-token"));
+}
+
+#[test]
+fn a_client_certificate_goes_only_to_allowed_hosts() {
+    let authority = Authority::default();
+    let [api, anonymous] = [(); 2].map(|()| Mock::start(Some(authority.server_config(true)), |_| Reply::status(204)));
+    let (certificate, key) = authority.issue();
+    let setup = Setup::open(&api).trust(&authority.pem()).set(json!({ "anonymousHosts": [anonymous.origin] }));
+    let server = setup
+        .credentials(json!([{ "type": "ClientCertificate", "secretRef": { "name": "tls" } }]))
+        .secret("tls", json!({ "tls.crt": certificate, "tls.key": key }))
+        .start();
+    server.request("path: '/'").ok();
+    assert!(server.request(&format!("path: '{}'", anonymous.origin)).is_error && anonymous.seen().is_empty());
+}
