@@ -125,6 +125,7 @@ spec:
                       issuer:
                         description: What `iss` must be.
                         type: string
+                        maxLength: 2048
                       jwksUrl:
                         description: Where the signing keys are. By default the issuer's OpenID configuration says.
                         nullable: true
@@ -266,6 +267,12 @@ spec:
                       type: object
                     service:
                       description: 'For `AwsSigV4`: the service''s signing name, such as `execute-api`.'
+                      nullable: true
+                      type: string
+                    subjectTokenType:
+                      description: |-
+                        For `TokenExchange`: what the caller's token is to the provider. By default
+                        `urn:ietf:params:oauth:token-type:access_token`.
                       nullable: true
                       type: string
                     tokenUrl:
@@ -1637,6 +1644,12 @@ spec:
                     description: 'For `AwsSigV4`: the service''s signing name, such as `execute-api`.'
                     nullable: true
                     type: string
+                  subjectTokenType:
+                    description: |-
+                      For `TokenExchange`: what the caller's token is to the provider. By default
+                      `urn:ietf:params:oauth:token-type:access_token`.
+                    nullable: true
+                    type: string
                   tokenUrl:
                     description: |-
                       The OAuth 2 token endpoint; it is never taken from the description. With `roleArn`: the STS endpoint, if not the
@@ -1724,8 +1737,8 @@ spec:
             x-kubernetes-validations:
             - rule: has(self.specUrl) != has(self.specConfigMapRef)
               message: set one of specUrl and specConfigMapRef
-            - rule: self.allowPlaintextCredential || !(((has(self.secretRef) || (has(self.credentials) && self.credentials.exists(c, true))) && self.allowedHosts.exists(h, (h.startsWith('http://') && !h.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")))) || (has(self.credentials) && self.credentials.exists(c, has(c.tokenUrl) && (c.tokenUrl.startsWith('http://') && !c.tokenUrl.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")))) || (has(self.specCredential) && has(self.specUrl) && (self.specUrl.startsWith('http://') && !self.specUrl.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)"))) || (has(self.search.secretRef) && has(self.search.url) && (self.search.url.startsWith('http://') && !self.search.url.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)"))))
-              message: 'a credential would travel over plain HTTP; use HTTPS, or set allowPlaintextCredential: true'
+            - rule: 'self.allowPlaintextCredential || !(((has(self.secretRef) || (has(self.credentials) && self.credentials.exists(c, true))) && self.allowedHosts.exists(h, (h.startsWith(''http://'') && !h.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")))) || (has(self.credentials) && self.credentials.exists(c, has(c.tokenUrl) && (c.tokenUrl.startsWith(''http://'') && !c.tokenUrl.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")))) || (has(self.callers.jwt) && (has(self.callers.jwt.jwksUrl) ? (self.callers.jwt.jwksUrl.startsWith(''http://'') && !self.callers.jwt.jwksUrl.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")) : (self.callers.jwt.issuer.startsWith(''http://'') && !self.callers.jwt.issuer.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)")))) || (has(self.specCredential) && has(self.specUrl) && (self.specUrl.startsWith(''http://'') && !self.specUrl.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)"))) || (has(self.search.secretRef) && has(self.search.url) && (self.search.url.startsWith(''http://'') && !self.search.url.matches("^http://(localhost|127\\.[0-9.]+|\\[::1\\])([:/]|$)"))))'
+              message: 'a credential or the callers'' keys would travel over plain HTTP; use HTTPS, or set allowPlaintextCredential: true'
             - rule: '!(has(self.secretRef) && (has(self.credentials) && self.credentials.exists(c, true)))'
               message: set secretRef or credentials, not both
             - rule: self.callers.type == 'Jwt' || !(has(self.credentials) && self.credentials.exists(c, c.type == 'TokenExchange'))

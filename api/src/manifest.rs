@@ -19,7 +19,7 @@ pub enum ManifestError {
     #[error("it {0}")]
     Unreadable(LoadError),
     #[error(
-        "it holds no CodemodeApi; `codemode init SPEC` writes one, and `--spec` serves an OpenAPI document directly"
+        "no document in it has `kind: CodemodeApi`, spelled just so; `codemode init SPEC` writes one, and `--spec` serves an OpenAPI document directly"
     )]
     NoResource,
     #[error("CodemodeApi {name} is invalid:\n  {}", mistakes.join("\n  "))]

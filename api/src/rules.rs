@@ -154,13 +154,18 @@ impl Schema<'_> {
         let plaintext = [
             format!("((has(self.secretRef) || {}) && self.allowedHosts.exists(h, {}))", listed("true"), is_plain("h")),
             listed(&format!("has(c.tokenUrl) && {}", is_plain("c.tokenUrl"))),
+            format!(
+                "(has(self.callers.jwt) && (has(self.callers.jwt.jwksUrl) ? {} : {}))",
+                is_plain("self.callers.jwt.jwksUrl"),
+                is_plain("self.callers.jwt.issuer")
+            ),
             format!("(has(self.specCredential) && has(self.specUrl) && {})", is_plain("self.specUrl")),
             format!("(has(self.search.secretRef) && has(self.search.url) && {})", is_plain("self.search.url")),
         ];
         self.rule(
             "spec",
             format!("self.allowPlaintextCredential || !({})", plaintext.join(" || ")),
-            "a credential would travel over plain HTTP; use HTTPS, or set allowPlaintextCredential: true",
+            "a credential or the callers' keys would travel over plain HTTP; use HTTPS, or set allowPlaintextCredential: true",
         );
         self.rule(
             "spec",
@@ -269,6 +274,7 @@ impl Schema<'_> {
             "self.provider in ['OpenAi', 'Gemini'] || !(has(self.url) || has(self.model) || has(self.secretRef))",
             "url, model and secretRef are for the providers OpenAi and Gemini",
         );
+        self.at("spec.callers.jwt.issuer")["maxLength"] = 2048.into();
         self.at("spec.prelude")["maxLength"] = 262_144.into();
         self.range("spec.search.batchSize", 1, 100);
         self.range("spec.search.dimensions", 1, 8192);

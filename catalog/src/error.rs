@@ -14,7 +14,7 @@ pub enum LoadError {
     #[error("is not UTF-8 text; save it as UTF-8")]
     NotText,
     #[error(
-        "is not an OpenAPI document: it has no `openapi` or `swagger` field. To serve it as plain data, set `specFormat: Json`"
+        "is not an OpenAPI document: it has no `openapi` or `swagger` field at its top. To serve it as plain data, set `specFormat: Json`"
     )]
     NotOpenApi,
     #[error("has version {0}; Swagger 2.0 and OpenAPI 3.x are supported")]

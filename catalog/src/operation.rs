@@ -20,6 +20,16 @@ impl<'c> Operation<'c> {
         self.path.split(['?', '#']).next().unwrap_or_default()
     }
 
+    /// What follows the template: the names, and perhaps values, that a request has when it means this operation.
+    pub fn marks(self) -> impl Iterator<Item = (&'c str, Option<&'c str>)> {
+        let marks =
+            self.path.split(['?', '#']).skip(1).flat_map(|text| text.split('&')).filter(|mark| !mark.is_empty());
+        marks.map(|mark| {
+            mark.split_once('=')
+                .map_or((mark, None), |(name, value)| (name, Some(value).filter(|value| !value.starts_with('{'))))
+        })
+    }
+
     pub fn id(self) -> &'c str {
         self.value.get("operationId").text()
     }
@@ -95,6 +105,15 @@ pub fn is_json(media_type: &str) -> bool {
 /// Whether the value of `{placeholder}` may hold slashes. OpenAPI has no word for it, so each vendor has its own.
 pub fn is_multi_segment(operation: Operation, placeholder: &str) -> bool {
     let marks = ["x-multi-segment", "x-ms-skip-url-encoding", "allowReserved"];
+    // Descriptions made from Google's discovery documents have lost the mark of `/v1/{+name}`.
+    let is_resource_name = || {
+        let before =
+            operation.template().split(&format!("/{{{placeholder}}}")).next().and_then(|path| path.rsplit('/').next());
+        before
+            .and_then(|segment| segment.strip_prefix('v'))
+            .is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+    };
     placeholder.trim_matches(['+', '*']) != placeholder
+        || (operation.parameter("query", "$.xgafv").is_some() && is_resource_name())
         || operation.parameter("path", placeholder).is_some_and(|p| marks.iter().any(|mark| p.get(mark).is_true()))
 }

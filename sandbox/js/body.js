@@ -33,12 +33,12 @@
     const kind = listKind ?? (isBinary(body) ? 'bytes' : 'json');
     const text = JSON.stringify(listKind ? [...body] : body, setAside);
     if (text === undefined) throw new TypeError(`body cannot be a ${typeof body}`);
-    if (binaries.length === 0) return { kind, text };
+    if (binaries.length === 0) return { kind, text: host.wellFormed(text) };
     const { bytesOf, concat } = host.use('blob');
     /** @type {Uint8Array[]} */
     const contents = binaries.map(bytesOf);
     const files = binaries.map(({ name, type }, i) => ({ name, type: type || undefined, size: contents[i].length }));
-    return { kind, text, files, bytes: contents.length === 1 ? contents[0] : concat(contents) };
+    return { kind, text: host.wellFormed(text), files, bytes: contents.length === 1 ? contents[0] : concat(contents) };
   }
 
   /**

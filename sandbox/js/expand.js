@@ -63,6 +63,9 @@
     const result = copy(value, null, sites);
     spent = 0;
     const allowance = Math.min(host.allowance, host.totalAllowance);
+    if (allowance < host.allowance && sites.length > 0 && !host.isFinishing) {
+      host.ops.notice('This call has serialised 32 MB of the spec, so later JSON has { $ref } markers where earlier JSON had content.');
+    }
     for (const site of sites) {
       const id = site.link >> FLAG_BITS;
       if (includes(site.ancestry, site.realm.loaded[id])) {

@@ -30,52 +30,70 @@
     const filled = lists.filter((path) => read(data, path).length > 0);
     if (filled.length === 1) return filled[0];
     // Some APIs leave out an empty list.
-    const isEmpty = data === null || (typeof data === 'object' && Object.keys(data).every((key) => /kind|etag|token|meta|total|count/i.test(key)));
+    const isEmpty = data === null || (typeof data === 'object' && Object.keys(data).every((key) => /kind|etag|token|meta|total|count|cursor|next|more/i.test(key)));
     if (filled.length === 0 && (lists.length > 0 || isEmpty)) return undefined;
     const found = filled.length > 0 ? `several lists (${filled.join(', ')})` : 'no list';
     throw new TypeError(`api.paginate found ${found} in the response. Name the one to read, as in { items: "data.users" }`);
+  }
+
+  /**
+   * @param {any} data
+   * @param {string | undefined} path
+   * @param {boolean} mustExist
+   * @returns {any[]}
+   */
+  function itemsAt(data, path, mustExist) {
+    const items = path === undefined ? undefined : read(data, path);
+    if (Array.isArray(items) || items === null || (items === undefined && !mustExist)) return items ?? [];
+    throw new TypeError(`api.paginate found no list at "${path}"; the response has: ${Object.keys(data ?? {}).join(', ')}`);
   }
 
   /** @param {Data} options */
   async function* paginate(options) {
     const { items: itemsPath, maxItems = Infinity, nextPath, cursorPath, cursorParam, pageParam, offsetParam, ...first } = options;
     const named = { nextPath, cursorPath, cursorParam, pageParam, offsetParam };
-    const progress = { pages: 0, items: 0, pageSize: 0, convention: '' };
+    /** @type {Progress} */
+    const progress = { pages: 0, items: 0, pageSize: 0, convention: '', mayRepeat: false, mayBePastEnd: false };
     const requested = new Set();
     let [request, path, previous] = [first, itemsPath, ''];
-    while (request !== undefined) {
-      const page = await host.request(request, true);
+    while (request !== undefined && progress.items < maxItems) {
+      const page = await host.request(request, true).catch((error) => {
+        if (!(progress.mayBePastEnd && [400, 404, 416, 422].includes(error.status))) throw error;
+      });
+      if (page === undefined) return;
       path ??= findItems(page.data);
-      const items = (path === undefined ? undefined : read(page.data, path)) ?? [];
-      if (!Array.isArray(items) || (itemsPath !== undefined && progress.pages === 0 && read(page.data, path) === undefined)) {
-        throw new TypeError(`api.paginate found no list at "${path}"; the response has: ${Object.keys(page.data ?? {}).join(', ')}`);
-      }
-      const fingerprint = items.length > 0 && ['page', 'offset'].includes(progress.convention || 'page') ? JSON.stringify(items) : '';
-      if (fingerprint !== '' && fingerprint === previous) {
+      const items = itemsAt(page.data, path, itemsPath !== undefined && progress.pages === 0);
+      const fingerprint = JSON.stringify(items);
+      if (items.length === 0 || fingerprint !== previous) {
+        for (const item of items) {
+          yield item;
+          if (++progress.items >= maxItems) return;
+        }
+        progress.pages++;
+      } else if (!progress.mayRepeat) {
         return host.ops.notice(`api.paginate stopped after ${progress.items} items: the API gave the same page again, so it cannot tell whether more exist.`);
       }
       previous = fingerprint;
-      for (const item of items) {
-        yield item;
-        if (++progress.items >= maxItems) return;
-      }
-      progress.pages++;
       progress.pageSize = Math.max(progress.pageSize, items.length);
-      request = nextPage({ request, page, items, named, progress });
+      request = nextPage({ request, page, items, path, named, progress });
       const key = JSON.stringify(request);
+      if (requested.has(key) && items.length === 0) return;
       if (requested.has(key)) throw new Error(`api.paginate is going round in a circle after ${progress.items} items: the API names the same next page again`);
       requested.add(key);
     }
   }
 
+  const ADVICE = 'Read api.paginate with `for await`, or `await api.paginate(...).toArray()`';
+  const misused = () => {
+    throw new TypeError(ADVICE);
+  };
+
   return {
     /** @param {Data} options */
-    paginate: (options) => Object.assign(paginate(options ?? {}), {
-      /** @this {AsyncIterable<unknown>} */
-      toArray() {
-        return Array.fromAsync(this);
-      },
-      toJSON: () => '[Pages: read them with for await, or await .toArray()]',
-    }),
+    paginate(options) {
+      const pages = paginate(options ?? {});
+      const extras = { toArray: () => Array.fromAsync(pages), toJSON: () => `[${ADVICE}]`, [Symbol.iterator]: misused };
+      return Object.defineProperty(Object.assign(pages, extras), 'length', { get: misused });
+    },
   };
 });

@@ -44,8 +44,8 @@
     set(name, value, filename) {
       const key = this[NAME](name);
       const first = this[LIST].findIndex((pair) => pair[0] === key);
-      this[LIST] = this[LIST].filter((pair) => pair[0] !== key);
-      this[LIST].splice(first < 0 ? Infinity : first, 0, [key, this[VALUE](value, filename)]);
+      if (first >= 0) this[LIST] = this[LIST].filter((pair, index) => pair[0] !== key || index === first);
+      this[LIST][first < 0 ? this[LIST].length : first] = [key, this[VALUE](value, filename)];
       this[CHANGED]();
     }
 

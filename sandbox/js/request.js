@@ -6,6 +6,21 @@
   /** @param {any} value */
   const isPlain = (value) => value === undefined || value === null || Object.getPrototypeOf(value) === Object.prototype;
 
+  /**
+   * JSON would quietly turn these into other values.
+   * @param {string} option
+   * @param {any} values
+   */
+  function checkValues(option, values) {
+    for (const name in typeof values === 'object' ? values : undefined) {
+      const value = values[name];
+      if (value instanceof Promise) throw new TypeError(`${option}.${name} is a promise; await it first`);
+      if (typeof value === 'function' || ((typeof value === 'number' || value instanceof Date) && !Number.isFinite(+value))) {
+        throw new TypeError(`${option}.${name} is ${typeof value === 'function' ? 'a function' : value}`);
+      }
+    }
+  }
+
   host.request = async (options, paging) => {
     if (typeof options?.path !== 'string') {
       throw new TypeError('api.request takes one object with a path, such as { method: "GET", path: "/items" }');
@@ -18,8 +33,12 @@
     const { method, path, params, contentType, rawBody } = options;
     const query = isPlain(options.query) ? options.query : host.use('body').toQuery(options.query);
     const headers = isPlain(options.headers) ? options.headers : Object.fromEntries(options.headers);
+    checkValues('params', params);
+    checkValues('query', query);
+    checkValues('headers', headers);
+    const hasBody = options.body !== undefined && (options.body !== null || !/^(get|head|delete)$/i.test(method ?? 'get'));
     /** @type {Payload} */
-    const { kind, files, text, bytes } = options.body === undefined ? {} : host.use('body').toPayload(options.body);
+    const { kind, files, text, bytes } = hasBody ? host.use('body').toPayload(options.body) : {};
     const question = { method, path, params, query, headers, contentType, rawBody, kind, files, paging };
     const answer = await host.ask(true, question, text, bytes);
     if (answer.error) throw host.use('values').gateError(answer);

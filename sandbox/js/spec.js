@@ -9,8 +9,10 @@
   const SKELETON = 1;
   const INSIDE = Symbol();
 
-  // No walk that visits each schema once, or to a sane depth, follows this many references.
-  const MAX_STEPS = 2_000_000;
+  // No walk that visits each schema once, or to a sane depth, follows this many references, and this many more for
+  // each open chunk that it has reached.
+  let maxSteps = 200_000;
+  const STEPS_PER_CHUNK = 100;
   const SUSPICIOUS_STEPS = 50_000;
   const CYCLE_HINT =
     'The spec has cycles of $refs, and this script kept following them. Bound the depth of the walk, or keep a Set of the objects already seen.';
@@ -36,7 +38,10 @@
       const id = link >> FLAG_BITS;
       const known = this.loaded[id];
       if (known !== undefined) return known;
-      if (link & OPEN) return (this.loaded[id] = id === SKELETON ? openPaths(this) : new Proxy(chunk(id), this));
+      if (link & OPEN) {
+        maxSteps += STEPS_PER_CHUNK;
+        return (this.loaded[id] = id === SKELETON ? openPaths(this) : new Proxy(chunk(id), this));
+      }
       const parts = chunk(id);
       if (parts[1] === true) return (this.loaded[id] = BigInt(parts[0]));
       for (let i = 1; i < parts.length; i++) {
@@ -61,7 +66,7 @@
       if (link < 0) return value;
       if (link & ENDLESS && ++steps >= SUSPICIOUS_STEPS) {
         if (steps === SUSPICIOUS_STEPS) suspect(CYCLE_HINT);
-        if (steps > MAX_STEPS) throw new RangeError('Endless walk over a cycle of references');
+        if (steps > maxSteps) throw new RangeError('Endless walk over a cycle of references');
       }
       return this.load(link);
     }

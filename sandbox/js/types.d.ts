@@ -53,10 +53,13 @@ interface Host {
   /** Bytes of referenced content that serialising may inline: for one object, and for the rest of the call. */
   allowance: number;
   totalAllowance: number;
+  /** The result is being serialised. */
+  isFinishing: boolean;
 
   // call.js
   ask(isRequest: boolean, question: object, text?: string, bytes?: Uint8Array): Promise<Answer>;
   parseJson(text: string): any;
+  wellFormed(json: string): string;
   fail(error: unknown): void;
   dispatch(event: number, id: number, detail: string): void;
   searchEndpoints(options: unknown): Promise<unknown>;
@@ -89,8 +92,9 @@ interface Answer {
   data: any;
   hint?: string;
   url: string;
-  /** For paging: the operation's query parameters, and whether it declares a Link header. */
-  parameters?: string[];
+  /** For paging: see `Paging` in sidecar/src/call/present.rs. */
+  parameters?: Record<string, number | null>;
+  fields?: Record<string, number | null>;
   linked?: boolean;
 }
 
@@ -105,4 +109,18 @@ interface Payload {
 interface JSON {
   rawJSON(text: string): unknown;
   parse(text: string, reviver: (key: string, value: any, context: { source?: string }) => any): any;
+}
+
+/** How far `api.paginate` has come. */
+interface Progress {
+  pages: number;
+  items: number;
+  /** The longest page so far. */
+  pageSize: number;
+  /** The convention in use, once it is known. */
+  convention: string;
+  /** The next request may give the last page again: it is not known whether pages count from 0 or from 1. */
+  mayRepeat: boolean;
+  /** The last page was short, so an error for the next one means the end. */
+  mayBePastEnd: boolean;
 }

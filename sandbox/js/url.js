@@ -41,7 +41,8 @@
 
   class URL {
     /** @type {string[]} */
-    #parts = [];
+    #known = [];
+    #isQueryChanged = false;
     /** @type {URLSearchParams | undefined} */
     #query;
 
@@ -59,14 +60,21 @@
      */
     #adopt(parts, input) {
       if (parts === null) throw new TypeError(`Invalid URL: ${input}`);
-      this.#parts = parts;
+      this.#known = parts;
+      this.#isQueryChanged = false;
       if (this.#query) this.#query[LIST] = parseQuery(parts[PARTS.indexOf('search')]);
+    }
+
+    /** The query is written back only when the URL is read, so many changes cost one parse. */
+    get #parts() {
+      if (this.#isQueryChanged) this.#adopt(ops.url(this.#known[0], undefined, 'search', String(this.#query)), this.#query);
+      return this.#known;
     }
 
     get searchParams() {
       if (!this.#query) {
         const query = (this.#query = new URLSearchParams(this.#parts[PARTS.indexOf('search')]));
-        query[CHANGED] = () => this.#adopt(ops.url(this.#parts[0], undefined, 'search', String(query)), query);
+        query[CHANGED] = () => (this.#isQueryChanged = true);
       }
       return this.#query;
     }

@@ -11,7 +11,10 @@
     if (value instanceof Map) {
       return [...value.keys()].some((key) => typeof key === 'object' || typeof key === 'symbol') ? [...value] : Object.fromEntries(value);
     }
-    if (value instanceof Error) return { ...{ name: value.name, message: value.message }, ...value };
+    if (value instanceof Error) {
+      const { name, message, cause, errors } = /** @type {AggregateError} */ (value);
+      return Object.assign({ name, message, cause, errors }, value);
+    }
     if (value instanceof Promise) return '[Promise: await it]';
     if (value instanceof RegExp) return String(value);
     if (value instanceof ArrayBuffer) value = new Uint8Array(value);
@@ -57,6 +60,7 @@
       if (!(error instanceof Error)) return [`Uncaught ${show(error)}`, ''];
       let message = error.name === 'ApiError' ? error.message : show(error);
       if (error.cause !== undefined) message += `\nCaused by: ${show(error.cause)}`;
+      if (error instanceof AggregateError) message += error.errors.slice(0, 5).map((each) => `\n- ${show(each)}`).join('');
       if (message.includes('Maximum call stack')) message += `. ${host.cycleHint() || 'The recursion passed the stack limit.'}`;
       if (message.includes('Invalid string length') || message.includes('Invalid array length')) {
         message += '. Values must also fit in limits.memoryMb.';

@@ -1,6 +1,6 @@
 //! One call in one isolate: the event loop between `js/call.js` and the gate.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, num::NonZeroI32, rc::Rc, sync::Arc};
 
 use anyhow::Result;
 use codemode_protocol::{
@@ -9,6 +9,7 @@ use codemode_protocol::{
     image::Image,
 };
 use deno_core::{JsRuntime, OpState, RuntimeOptions, v8};
+use serde_json::value::RawValue;
 
 use crate::{
     call::{Call, Outcome, Wakening},
@@ -19,7 +20,7 @@ use crate::{
     snapshot,
 };
 
-const NEVER_SETTLES: &str = "Error: the script awaits a promise that can never settle: no request or timer is pending. Resolve or reject every promise that you make.";
+const MAX_UNHANDLED: usize = 16;
 const NO_IMPORTS: &str = "import() is not available: there are no modules here. Use the globals.";
 
 pub struct Factory {
@@ -52,7 +53,8 @@ impl Factory {
         memory::end_when_exhausted(isolate);
         isolate.set_host_import_module_dynamically_callback(|scope, _, _, _, _| refuse_import(scope));
         isolate.set_host_import_module_with_phase_dynamically_callback(|scope, _, _, _, _, _| refuse_import(scope));
-        isolate.set_promise_reject_callback(ignore_rejection);
+        isolate.set_promise_reject_callback(track_rejection);
+        isolate.set_slot(Unhandled::default());
         let state = runtime.op_state();
         state.borrow_mut().put(Call::new(image, inbox, setup));
         let dispatch = {
@@ -75,8 +77,24 @@ fn refuse_import<'s>(scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v
     Some(resolver.get_promise(scope))
 }
 
-/// `deno_core` would keep each one for an event loop that never runs.
-extern "C" fn ignore_rejection(_: v8::PromiseRejectMessage) {}
+/// Rejections that nothing has handled so far, by their promise's hash.
+#[derive(Default)]
+struct Unhandled(HashMap<NonZeroI32, String>);
+
+extern "C" fn track_rejection(message: v8::PromiseRejectMessage) {
+    v8::callback_scope!(unsafe scope, &message);
+    v8::scope!(let scope, scope);
+    let (promise, event) = (message.get_promise().get_identity_hash(), message.get_event());
+    let reason = message.get_value().filter(|_| event == v8::PromiseRejectEvent::PromiseRejectWithNoHandler);
+    let reason =
+        reason.map(|reason| v8::Exception::create_message(scope, reason).get(scope).to_rust_string_lossy(scope));
+    let Some(Unhandled(unhandled)) = scope.get_slot_mut() else { return };
+    match reason {
+        Some(reason) if unhandled.len() < MAX_UNHANDLED => drop(unhandled.insert(promise, reason)),
+        None if event == v8::PromiseRejectEvent::PromiseHandlerAddedAfterReject => drop(unhandled.remove(&promise)),
+        _ => {}
+    }
+}
 
 pub struct Isolate<'s> {
     // Fields drop in order, and handles must go before their isolate.
@@ -93,6 +111,8 @@ enum Event {
     Start,
     Answer,
     Timer,
+    /// Nothing is pending any more.
+    Idle,
 }
 
 impl Isolate<'_> {
@@ -124,6 +144,7 @@ impl Isolate<'_> {
         let [prelude, main] = [prelude, main].map(|script| v8::Global::new(scope, script));
         self.state.borrow_mut().borrow_mut::<Call>().scripts = vec![main, prelude];
         send(scope, Event::Start, 0, tool.name());
+        let mut was_idle = false;
         loop {
             v8::scope!(let scope, scope);
             let mut state = self.state.borrow_mut();
@@ -131,11 +152,18 @@ impl Isolate<'_> {
             if let Some(outcome) = call.outcome.take() {
                 if !matches!(outcome, Outcome::Failure { .. }) {
                     call.send_the_rest();
+                    let unhandled = scope.get_slot::<Unhandled>().and_then(|unhandled| unhandled.0.values().next());
+                    unhandled.inspect(|reason| {
+                        call.notice(&format!("A promise that the script did not await failed. {reason}"))
+                    });
                 }
                 return outcome;
             }
             let (event, id, json) = match call.wait() {
-                Wakening::Never => return Outcome::failure(NEVER_SETTLES.to_owned()),
+                Wakening::Never if std::mem::replace(&mut was_idle, true) => {
+                    return Outcome::failure("The script cannot finish.".to_owned());
+                }
+                Wakening::Never => (Event::Idle, 0, String::new()),
                 Wakening::Timer => (Event::Timer, 0, String::new()),
                 Wakening::Answer(answer) => {
                     call.body = answer.body;
@@ -154,6 +182,14 @@ impl Isolate<'_> {
         let budget = (self.setup.max_tokens as usize).saturating_sub(taken);
         let (whole, kept) = match outcome {
             Outcome::Json(json) => (json, fit_json(json, budget)),
+            // Scripts often stringify their result themselves.
+            Outcome::Text(text)
+                if text.len() > budget
+                    && text.starts_with(['{', '['])
+                    && serde_json::from_str::<&RawValue>(text).is_ok() =>
+            {
+                (text, fit_json(text, budget))
+            }
             Outcome::Text(text) => (text, fit_text(text, budget)),
             // The gate adds the list of writes.
             Outcome::Failure { message, .. } => (message, fit_text(message, budget / 2)),

@@ -53,7 +53,7 @@ impl Script {
         if let Some((span, message)) = eraser.unsupported {
             return Err(syntax_error(&source, span.start as usize - shift, message));
         }
-        let text = format!("(async () => {{\n{}\n{ending}}})", edits.apply(&source));
+        let text = format!("(async () => {{ let {};\n{}\n{ending}}})", entry::RESULT, edits.apply(&source));
         Ok(Self { source, edits, text })
     }
 
@@ -105,21 +105,26 @@ fn cite(source: &str, offset: usize) -> String {
     format!("\n    at line {line}, column {}: {}", column + 1, excerpt.trim())
 }
 
+/// The code within Markdown, in its place.
 fn without_fences(code: &str) -> String {
     let code = code.trim_start_matches('\u{feff}');
-    let trimmed = code.trim();
-    let fence = &trimmed[..trimmed.len() - trimmed.trim_start_matches(['`', '~']).len()];
-    if fence.len() < 3 {
-        return code.to_owned();
-    }
-    let after_fence = &code.trim_start()[fence.len()..];
-    let languages = ["javascript", "typescript", "jsx", "tsx", "js", "ts"];
-    let named = |language: &&str| {
-        after_fence.trim_start_matches(' ').get(..language.len()).is_some_and(|l| l.eq_ignore_ascii_case(language))
+    let trimmed = code.trim_start();
+    let opening = if trimmed.starts_with("`async") {
+        Some(code.len() - trimmed.len())
+    } else {
+        code.find("```").or(code.find("~~~"))
     };
-    let body = match languages.into_iter().find(named) {
-        Some(language) => &after_fence.trim_start_matches(' ')[language.len()..],
-        None => after_fence,
+    // What comes before must be prose: in code, these marks are within a string or a comment.
+    let is_prose = |before: &str| {
+        before.trim().is_empty() || before.ends_with('\n') && !before.contains(['`', '=', '{', ';', '/'])
     };
+    let Some(start) = opening.filter(|start| is_prose(&code[..*start])) else { return code.to_owned() };
+    let after_fence = code[start..].trim_start_matches(['`', '~']);
+    let fence = &code[start..code.len() - after_fence.len()];
+    let word_end = after_fence.trim_start_matches(' ').trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+    let language = after_fence[..after_fence.len() - word_end.len()].trim();
+    let names_language = word_end.trim_start_matches([' ', '\r']).starts_with('\n')
+        || ["js", "javascript", "ts", "typescript"].contains(&language);
+    let body = if fence.len() > 1 && names_language { word_end } else { after_fence };
     edits::blanked(&code[..code.len() - body.len()]) + body.rsplit_once(fence).map_or(body, |(inside, _)| inside)
 }

@@ -27,7 +27,7 @@ pub enum Decision {
     Allowed,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Request {
     pub method: Option<String>,
     pub origin: Option<String>,

@@ -4,7 +4,9 @@ mod admission;
 mod exchange;
 mod ledger;
 mod next_pages;
+mod present;
 mod questions;
+mod receipt;
 mod session;
 pub mod tools;
 
@@ -23,6 +25,7 @@ use crate::{
     metrics::METRICS,
     sha256_hex,
     trace::Span,
+    upstream::memory::Share,
 };
 
 /// Why a call has no result. The text is for the model.
@@ -109,6 +112,7 @@ struct Call<'a> {
     deadline: Instant,
     /// One request may always go, however many other calls have in flight.
     own_place: Semaphore,
+    share: Share,
 }
 
 /// Dropping the future stops the script and its requests.
@@ -155,7 +159,8 @@ async fn admit_and_run(
     let _turn = gate.admission.wait_for_turn(invocation.caller).await?;
     let serving = gate.serving().await.map_err(|problem| Failure::Unready(problem.message))?;
     let deadline = Instant::now() + Duration::from_millis(limits.timeout_ms.into());
-    let call = Call { gate, serving: &serving, invocation, deadline, own_place: Semaphore::new(1) };
+    let call =
+        Call { gate, serving: &serving, invocation, deadline, own_place: Semaphore::new(1), share: Share::default() };
     let work = async {
         match input {
             Input::Code(code) => call.run_script(&code).await,

@@ -39,7 +39,7 @@ pub enum Rejection {
 pub struct Callers {
     kind: CallerKind,
     secret_name: String,
-    verifier: Option<jwt::Verifier>,
+    verifier: Option<Arc<jwt::Verifier>>,
 }
 
 impl Callers {
@@ -47,7 +47,7 @@ impl Callers {
         Self {
             kind: spec.callers.kind,
             secret_name: caller_token_secret(name),
-            verifier: spec.callers.jwt.clone().map(jwt::Verifier::new),
+            verifier: spec.callers.jwt.clone().map(jwt::Verifier::new).map(Arc::new),
         }
     }
 
@@ -65,7 +65,7 @@ impl Callers {
         &self,
         authorization: Option<&str>,
         store: &Store,
-        clients: Result<&Clients, &Problem>,
+        clients: Result<&Arc<Clients>, &Problem>,
     ) -> Result<Caller, Rejection> {
         if self.kind == CallerKind::None {
             return Ok(Caller::shared("anonymous"));
@@ -76,7 +76,7 @@ impl Callers {
         let presented = bearer.ok_or(Rejection::NoToken)?.1.trim();
         let unavailable = |problem: &Problem| Rejection::Unavailable(format!("{:?}", problem.reason));
         if let Some(verifier) = &self.verifier {
-            return verifier.verify(presented, store, &clients.map_err(unavailable)?.named).await;
+            return verifier.verify(presented, store, clients.map_err(unavailable)?).await;
         }
         let expected = self.token(store).map_err(|problem| unavailable(&problem))?;
         // Digests have one length, so not even that of the token shows in the timing.

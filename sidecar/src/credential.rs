@@ -18,10 +18,13 @@ use secrecy::{ExposeSecret, SecretString};
 pub use slots::{Slots, infer};
 
 use self::scrub::Needle;
-use crate::{callers::Caller, lock, store::Store};
+use crate::{callers::Caller, lock, store::Store, upstream::client::Clients};
 
 /// An API may echo a value for a while after it was rotated.
-const REMEMBERED_VALUES: usize = 16;
+const REMEMBERED_VALUES: usize = 24;
+const KEY_LIKE_BYTES: usize = 12;
+/// With one of these, the user name is the key.
+const DUMMY_PASSWORDS: [&str; 3] = ["api_token", "x-oauth-basic", "api_key"];
 
 /// What outlives a request, a rotation and a new spec: tokens that were issued, and values that were used.
 #[derive(Default)]
@@ -36,7 +39,7 @@ pub struct Credentials {
 pub struct Context<'a> {
     pub store: &'a Store,
     /// For token endpoints.
-    pub client: &'a reqwest::Client,
+    pub clients: &'a Arc<Clients>,
     pub caller: &'a Caller,
 }
 
@@ -50,7 +53,7 @@ pub struct Signed {
 impl Signed {
     /// After a 401: whether another try would get a new token.
     pub fn discard_token(&self) -> bool {
-        self.issued.as_ref().inspect(|issued| issued.discard()).is_some()
+        self.issued.as_ref().is_some_and(|issued| issued.discard())
     }
 }
 
@@ -175,10 +178,22 @@ impl Credentials {
                     let (secret, lead) = attach(credential, context.store, request)?;
                     let value = secret.expose_secret();
                     self.remember(value.strip_prefix(&lead).unwrap_or(value), &lead);
+                    // The Secret may hold a scheme too, as in `Token abc`.
+                    value
+                        .rsplit_once(' ')
+                        .filter(|(_, key)| key.len() >= KEY_LIKE_BYTES)
+                        .inspect(|(_, key)| self.remember(key, ""));
                     if let (Kind::Basic, Some((user, password))) = (kind, value.split_once(':')) {
                         self.remember(&BASE64_STANDARD.encode(value), "Basic ");
-                        // With a dummy password, the user name is the key.
-                        self.remember(if password.len() <= 1 { user } else { password }, "password: ");
+                        let is_dummy = password.len() <= 1 || DUMMY_PASSWORDS.contains(&password);
+                        self.remember(if is_dummy { user } else { password }, "password: ");
+                        if user.len() >= KEY_LIKE_BYTES
+                            && user.contains(|c: char| c.is_ascii_digit())
+                            && !user.contains('@')
+                            && password.len() < KEY_LIKE_BYTES
+                        {
+                            self.remember(user, "");
+                        }
                     }
                 }
             }

@@ -118,7 +118,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         tracer: Tracer::new(spec.otlp_endpoint.as_deref(), &name).context("otlpEndpoint cannot be used")?,
         recorder: recorder.transpose()?,
         incoming: Memory::new(memory_bytes / 6, max_body),
-        responses: Memory::new(memory_bytes / 4, max_body),
+        responses: Memory::new(memory_bytes / 2, max_body),
         keys: watch::Sender::new(Arc::new(keys)),
         status: options.status,
         loaded,

@@ -38,6 +38,11 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
+/// Runs a job on another thread if it is long enough to hold up other calls.
+async fn off_loop_if<T: Send + 'static>(is_long: bool, job: impl FnOnce() -> T + Send + 'static) -> T {
+    if is_long { tokio::task::spawn_blocking(job).await.expect("the job does not panic") } else { job() }
+}
+
 fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes))
 }

@@ -8,7 +8,7 @@ pub mod spelling;
 
 use codemode_api::{CodemodeApiSpec, Problem, UnlistedPaths};
 use codemode_catalog::{Catalog, Operation, Router, Strictness};
-use http::Method;
+use http::{HeaderMap, Method};
 pub use refusal::Refusal;
 
 use self::{origin::Origins, rule::Rule, servers::Servers};
@@ -41,6 +41,8 @@ pub struct Policy {
     pub read_only: bool,
     pub unlisted: UnlistedPaths,
     allow: Vec<Rule>,
+    /// The same in lower case, for lenient readings.
+    allow_leniently: Vec<Rule>,
     deny: Vec<Rule>,
     exact: Router,
     loose: Router,
@@ -57,6 +59,19 @@ fn serves(operation: Operation, method: &str) -> bool {
     operation.method == method || (method, operation.method) == ("HEAD", "GET")
 }
 
+/// Among operations with one template, the one whose marks the request has; failing that, the only one.
+fn best_marked<'c>(ties: std::vec::IntoIter<Operation<'c>>, query: &str, headers: &HeaderMap) -> Option<Operation<'c>> {
+    if let [only] = ties.as_slice() {
+        return Some(*only);
+    }
+    let has = |(name, value): (&str, Option<&str>)| {
+        let in_query = url::form_urlencoded::parse(query.as_bytes())
+            .any(|pair| pair.0 == name && value.is_none_or(|value| pair.1 == value));
+        in_query || headers.get(name).is_some_and(|given| value.is_none_or(|value| given == value))
+    };
+    ties.rev().filter(|operation| operation.marks().all(has)).max_by_key(|operation| operation.marks().count())
+}
+
 impl Policy {
     pub fn new(spec: &CodemodeApiSpec, catalog: &Catalog, location: &url::Url) -> Result<Self, Problem> {
         let origins = Origins::new(spec)?;
@@ -65,7 +80,8 @@ impl Policy {
             origins,
             read_only: spec.policy.read_only,
             unlisted: spec.policy.unlisted_paths,
-            allow: spec.policy.allow.iter().map(Rule::allowing).collect(),
+            allow: spec.policy.allow.iter().map(|rule| Rule::new(rule, str::to_owned)).collect(),
+            allow_leniently: spec.policy.allow.iter().map(|rule| Rule::new(rule, str::to_lowercase)).collect(),
             deny: rule::denying(&spec.policy.deny, catalog)?,
             exact: Router::new(catalog, Strictness::Exact),
             loose: Router::new(catalog, Strictness::Loose),
@@ -73,6 +89,10 @@ impl Policy {
         };
         policy.visible = catalog.operations().map(|operation| policy.could_allow(catalog, operation)).collect();
         Ok(policy)
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.read_only || !self.allow.is_empty() || !self.deny.is_empty()
     }
 
     pub fn is_visible(&self, operation: usize) -> bool {
@@ -94,9 +114,9 @@ impl Policy {
                 || is_open(operation) && self.likeliest(&self.exact, catalog, method, &segments).all(is_open))
     }
 
-    /// The operation that a path below a server most likely means.
-    pub fn find<'c>(&self, catalog: &'c Catalog, method: &str, path: &str) -> Option<Operation<'c>> {
-        self.likeliest(&self.exact, catalog, method, &spelling::exact(path)).next()
+    /// The operation that a path below a server, with its query, most likely means.
+    pub fn find<'c>(&self, catalog: &'c Catalog, method: &str, path: &str, query: &str) -> Option<Operation<'c>> {
+        best_marked(self.likeliest(&self.exact, catalog, method, &spelling::exact(path)), query, &HeaderMap::new())
     }
 
     /// The most specific match, and any that are just as specific.
@@ -130,7 +150,7 @@ impl Policy {
         }
         self.check_method(method)?;
         spelling::check(url.path())?;
-        if draft.overrides_method && (self.read_only || !self.allow.is_empty() || !self.deny.is_empty()) {
+        if draft.overrides_method && self.has_rules() {
             return Err(Refusal::MethodOverride);
         }
         if is_anonymous {
@@ -144,7 +164,7 @@ impl Policy {
         self.check_deny(catalog, method, url.path())?;
         let (path, operation) = self.locate(catalog, &draft)?;
         let operation = match (operation, next_page_of.filter(|_| draft.method == Method::GET)) {
-            (None, Some(earlier)) => Some(earlier),
+            (None, Some(earlier)) => self.check_lenient_readings(catalog, method, path, &[]).map(|()| Some(earlier))?,
             (None, None) if self.unlisted == UnlistedPaths::Deny => return Err(self.unlisted(catalog, method, path)),
             _ => {
                 self.check_allow(catalog, method, path)?;
@@ -159,9 +179,12 @@ impl Policy {
         let mut unlisted = None;
         for (base, path) in self.servers.containing(&draft.url) {
             let is_general = self.servers.is_general(base);
-            let mut operations = self.likeliest(&self.exact, catalog, draft.method.as_str(), &spelling::exact(path));
-            let first = operations.as_slice().first().copied();
-            let operation = operations.find(|operation| Some(operation.index) == draft.operation).or(first);
+            let ties = self.likeliest(&self.exact, catalog, draft.method.as_str(), &spelling::exact(path));
+            let named = ties.clone().find(|operation| Some(operation.index) == draft.operation);
+            let marked = best_marked(ties.clone(), draft.url.query().unwrap_or_default(), &draft.headers);
+            let is_plainer =
+                |named: &Operation| marked.is_some_and(|marked| marked.marks().count() > named.marks().count());
+            let operation = named.filter(|named| !is_plainer(named)).or(marked).or(ties.as_slice().first().copied());
             match operation.filter(|operation| is_general || self.servers.base(Some(operation.index)) == base) {
                 Some(operation) => return Ok((path, Some(operation.index))),
                 None => unlisted = unlisted.or(is_general.then_some((path, None))),
@@ -212,19 +235,45 @@ impl Policy {
         }
         let is_allowed =
             |meant: Option<Operation>| self.allow.iter().any(|rule| rule.matches(method, &segments, meant));
-        let is_open = |meant: Operation| self.is_visible(meant.index);
-        let leniently_open = spelling::readings(path)
-            .iter()
-            .all(|reading| self.likeliest(&self.loose, catalog, method, reading).all(is_open));
-        if meanings.into_iter().all(is_allowed) && leniently_open { Ok(()) } else { Err(Refusal::NotAllowed) }
+        if !meanings.iter().copied().all(is_allowed) {
+            return Err(Refusal::NotAllowed);
+        }
+        self.check_lenient_readings(
+            catalog,
+            method,
+            path,
+            &meanings.iter().flatten().map(|meant| meant.index).collect::<Vec<_>>(),
+        )
     }
 
-    pub fn unlisted(&self, catalog: &Catalog, method: &str, path: &str) -> Refusal {
+    /// A lenient server may take the path for an operation other than those that were `checked`.
+    fn check_lenient_readings(
+        &self,
+        catalog: &Catalog,
+        method: &str,
+        path: &str,
+        checked: &[usize],
+    ) -> Result<(), Refusal> {
+        for reading in spelling::readings(path).iter().filter(|_| !self.allow.is_empty()) {
+            let is_allowed =
+                |meant: Operation| self.allow_leniently.iter().any(|rule| rule.matches(method, reading, Some(meant)));
+            if !self
+                .likeliest(&self.loose, catalog, method, reading)
+                .all(|meant| checked.contains(&meant.index) || is_allowed(meant))
+            {
+                return Err(Refusal::NotAllowed);
+            }
+        }
+        Ok(())
+    }
+
+    fn unlisted(&self, catalog: &Catalog, method: &str, path: &str) -> Refusal {
         Refusal::Unlisted { request: format!("{method} {path}"), nearest: self.nearest(catalog, method, path) }
     }
 
     /// The visible operations most like a request, as text.
     pub fn nearest(&self, catalog: &Catalog, method: &str, path: &str) -> String {
+        let path = &path[..path.floor_char_boundary(256)];
         let given: Vec<&str> = path.split('/').collect();
         let visible = catalog.operations().filter(|operation| self.is_visible(operation.index));
         let candidates = visible.map(|operation| {

@@ -2,6 +2,7 @@
 
 mod body;
 mod data;
+mod fields;
 mod headers;
 mod multipart;
 mod style;
@@ -10,13 +11,20 @@ mod xml;
 
 use bytes::Bytes;
 use codemode_catalog::Operation;
-use http::{HeaderMap, Method};
+use http::{HeaderMap, Method, header::CONTENT_ENCODING};
 use serde::Deserialize;
 use url::Url;
 
-use self::data::Data;
+pub use self::fields::{each_member, lenient_name, parameter_names};
 pub use self::headers::is_reserved_header;
+use self::{
+    data::Data,
+    fields::{any_field, is_form, is_method_override},
+};
 use crate::{policy::Refusal, spec::Api};
+
+/// A larger body is not searched for what it lacks.
+const MAX_EXPLAINED_BODY: usize = 64 << 10;
 
 /// What `js/request.js` and `js/fetch.js` send.
 #[derive(Deserialize)]
@@ -47,7 +55,7 @@ pub struct Draft {
     pub body: Option<Bytes>,
     /// The operation that it was encoded for.
     pub operation: Option<usize>,
-    /// It has a parameter that many frameworks take for the real method.
+    /// It has, or may hide, a parameter that many frameworks take for the real method.
     pub overrides_method: bool,
     /// The script tried to set the credential's header or parameter, which was left out.
     pub had_credential: bool,
@@ -66,6 +74,11 @@ fn invalid<T>(message: impl Into<String>) -> Result<T, BuildError> {
 }
 
 impl Asked {
+    /// For the audit log, before anything is known to be valid.
+    pub fn method_and_path(&self) -> (&str, &str) {
+        (self.method.as_deref().unwrap_or("GET"), self.path.split(['?', '#']).next().unwrap_or_default())
+    }
+
     pub fn parse(json: &str) -> Result<Self, BuildError> {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
             .or_else(|error| invalid(error.to_string().split(" at line ").next().unwrap_or_default()))
@@ -79,51 +92,31 @@ pub fn build(api: &Api, asked: &Asked, payload: Bytes) -> Result<Draft, BuildErr
     };
     let (mut url, operation) = target::resolve(api, method.as_str(), asked)?;
     let mut had_credential = api.slots.strip_from_query(&mut url);
-    let mut headers = headers::build(api, operation, asked.headers.as_ref(), &url, &mut had_credential)?;
+    let mut headers = headers::build(api, operation, asked, &url, &mut had_credential)?;
     let body = body::encode(operation, asked, payload, &mut headers)?;
-    let in_body = body.as_ref().map(|body| body::field_names(&headers, body)).unwrap_or_default();
-    if let Some(name) = in_body.iter().find(|name| api.slots.is_parameter(name)) {
-        return invalid(format!("The gate adds {name}, which is the credential; leave it out of the body"));
+    if body.as_ref().is_some_and(|body| body.len() > api.max_body) {
+        return invalid(format!("The encoded body is larger than {} MB (limits.maxBodyMb)", api.max_body >> 20));
+    }
+    let any_field = |test: &dyn Fn(&str) -> bool| body.as_ref().is_some_and(|body| any_field(&headers, body, test));
+    if is_form(&headers) && api.slots.has_parameter() && any_field(&|name| api.slots.is_parameter(name)) {
+        return invalid("The gate adds the credential's parameter; leave it out of the form");
     }
     let overrides_method = parameter_names(url.query().unwrap_or_default().as_bytes())
-        .chain(in_body)
-        .any(|name| is_method_override(&name));
+        .any(|name| is_method_override(&name))
+        || api.policy.has_rules()
+            && (any_field(&is_method_override) || is_form(&headers) && headers.contains_key(CONTENT_ENCODING));
     Ok(Draft { method, url, headers, body, operation: operation.map(|o| o.index), overrides_method, had_credential })
-}
-
-/// Some servers also split at semicolons.
-pub fn parameter_names(query: &[u8]) -> impl Iterator<Item = String> {
-    query.split(|byte| *byte == b';').flat_map(url::form_urlencoded::parse).map(|(name, _)| name.into_owned())
-}
-
-/// A parameter's name as the most lenient server reads it: PHP, for one, turns dots and spaces into underscores.
-pub fn lenient_name(name: &str) -> String {
-    name.split(['[', '\0']).next().unwrap_or_default().trim_start().to_lowercase().replace(['.', ' ', '-'], "_")
-}
-
-fn is_method_override(name: &str) -> bool {
-    let names = [
-        "_method",
-        "__method",
-        "_httpmethod",
-        "$httpmethod",
-        "x_http_method_override",
-        "x_http_method",
-        "x_method_override",
-    ];
-    names.contains(&lenient_name(name).as_str())
 }
 
 /// The required parameters and body fields that a request lacks.
 pub fn missing_parameters(api: &Api, operation: Operation, draft: &Draft) -> Vec<String> {
     let in_query: Vec<String> = parameter_names(draft.url.query().unwrap_or_default().as_bytes()).collect();
-    let has =
-        |names: &[String], name: &str| names.iter().any(|given| given == name || given.split('[').next() == Some(name));
+    let is_named = |given: &str, name: &str| given == name || given.split('[').next() == Some(name);
     let mut missing = Vec::new();
     for place in ["query", "header"] {
         for name in operation.parameters(place).filter(|p| p.get("required").is_true()).map(|p| p.get("name").text()) {
             let is_given = match place {
-                "query" => has(&in_query, name) || api.slots.is_parameter(name),
+                "query" => in_query.iter().any(|given| is_named(given, name)) || api.slots.is_parameter(name),
                 _ => draft.headers.contains_key(name) || api.slots.is_header(name),
             };
             missing.extend((!is_given).then(|| format!("{place} parameter \"{name}\"")));
@@ -131,12 +124,14 @@ pub fn missing_parameters(api: &Api, operation: Operation, draft: &Draft) -> Vec
     }
     match (&draft.body, operation.request()) {
         (None, _) if operation.value.get("requestBody").get("required").is_true() => missing.push("body".to_owned()),
-        (Some(body), Some((_, media))) => {
-            let (fields, schema) = (body::field_names(&draft.headers, body), media.get("schema"));
+        (Some(body), Some((_, media))) if body.len() <= MAX_EXPLAINED_BODY => {
+            let schema = media.get("schema");
             let required = schema.get("required").items().map(|name| name.text());
-            let absent = required
-                .filter(|name| !has(&fields, name) && !schema.get("properties").get(name).get("readOnly").is_true());
-            missing.extend(absent.map(|name| format!("body field \"{name}\"")));
+            let is_absent = |name: &&str| {
+                !any_field(&draft.headers, body, |given| is_named(given, name))
+                    && !schema.property(name).get("readOnly").is_true()
+            };
+            missing.extend(required.filter(is_absent).map(|name| format!("body field \"{name}\"")));
         }
         _ => {}
     }

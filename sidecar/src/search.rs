@@ -16,11 +16,13 @@ use codemode_catalog::{
     search::{Hit, Keywords, Vector, Vectors, rank},
 };
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 
 use self::{local::Local, provider::Provider};
 use crate::{gate::Serving, metrics::METRICS, spec::Api};
 
 const DEFAULT_LIMIT: usize = 10;
+const RANKINGS_AT_ONCE: usize = 4;
 const MAX_QUERY_BYTES: usize = 2000;
 const METHODS: [&str; 9] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY"];
 const KEYWORDS_ONLY: &str =
@@ -54,13 +56,15 @@ pub struct Index {
 pub struct Searcher {
     local: Option<Arc<Local>>,
     provider: Option<Provider>,
+    /// Each ranking takes a thread.
+    rankings: Semaphore,
 }
 
 impl Searcher {
     /// Without a folder, the model is downloaded to the user's cache.
     pub fn new(settings: &codemode_api::Search, model_folder: Option<PathBuf>) -> Self {
         let local = (settings.provider != SearchProvider::Keywords).then(|| Arc::new(Local::new(model_folder)));
-        Self { local, provider: Provider::new(settings) }
+        Self { local, provider: Provider::new(settings), rankings: Semaphore::new(RANKINGS_AT_ONCE) }
     }
 
     /// Builds the vectors of the API that is being served. Dropping the future stops the work.
@@ -113,6 +117,7 @@ impl Searcher {
                 (order, notice.map(str::to_owned), false)
             }
             (None, Some(tag)) => (by_tag(api, &tag)?, None, true),
+            (None, None) => return Err("Give query or tag; both are empty.".to_owned()),
             _ => return Err("Give either query or tag, not both.".to_owned()),
         };
         let operations = order.into_iter().map(|position| api.catalog.operation(api.visible[position]));
@@ -141,6 +146,7 @@ impl Searcher {
             }
         }
         let expects_vectors = self.local.is_some();
+        let _turn = self.rankings.acquire().await;
         let ranking = tokio::task::spawn_blocking(move || {
             let (operations, index) = (api.visible_operations(), &api.index);
             let keywords = index.keywords.get_or_init(|| Keywords::new(&operations)).scores(&text);

@@ -15,7 +15,7 @@ use std::{
 
 use bytes::Bytes;
 use codemode_api::{CodemodeApiSpec, Problem};
-use http::{HeaderValue, Response, StatusCode, header};
+use http::{HeaderValue, Method, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, combinators::BoxBody};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -104,11 +104,15 @@ pub async fn serve_http(gate: Arc<Gate>, listener: TcpListener, shutdown: Cancel
 
 async fn serve_connection(stream: impl AsyncRead + AsyncWrite + Unpin, door: &Door, shutdown: &CancellationToken) {
     let has_spoken = &AtomicBool::new(false);
-    let service = service_fn(|request| async move {
+    let service = service_fn(|request: http::Request<_>| async move {
         has_spoken.store(true, Relaxed);
+        let is_call = request.method() == Method::POST && request.uri().path().starts_with("/mcp");
         let mut response = door.handle(request).await;
-        // Whoever is turned away does not get to keep a connection.
-        if shutdown.is_cancelled() || matches!(response.status().as_u16(), 401 | 403 | 404 | 408 | 413) {
+        // Only a caller who was let in gets to keep a connection.
+        if shutdown.is_cancelled()
+            || !is_call
+            || matches!(response.status().as_u16(), 401 | 403 | 404 | 408 | 413 | 503)
+        {
             response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         Ok::<_, Infallible>(response)

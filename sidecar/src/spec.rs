@@ -57,14 +57,15 @@ async fn load(spec: &Arc<CodemodeApiSpec>, store: &Store, known: Option<&Version
     tokio::task::spawn_blocking(move || Api::new(&spec, loaded)).await.expect("building does not panic").map(Some)
 }
 
-/// The spec is remote, so a new one may not send the credential elsewhere.
-fn check_successor(old: &Api, new: Api) -> Result<Api, Problem> {
-    let origin = |api: &Api| api.policy.servers.base(None).origin();
-    if old.slots == new.slots && (old.slots.is_empty() || origin(old) == origin(&new)) {
-        return Ok(new);
+/// The spec is remote, so a new one may not send the credential elsewhere, nor move paths out from under their rules.
+fn check_successor(spec: &CodemodeApiSpec, old: &Api, new: Api) -> Result<Api, Problem> {
+    let has_path_rules = spec.policy.allow.iter().chain(&spec.policy.deny).any(|rule| !rule.paths.is_empty());
+    let message = "The new spec would move the credential to another header, parameter or server, so it was not loaded. If that is right, restart the pods; `credentials` and `baseUrl` fix the place for good.";
+    match new.policy.servers.stay_within(&old.policy.servers) {
+        stays if old.slots != new.slots || (!stays && spec.has_credential()) => Err(Reason::CredentialMoved.because(message)),
+        false if has_path_rules => Err(Reason::PolicyInvalid.because("The new spec changes the servers to which the policy's paths are relative, so it was not loaded. Review the rules, then restart the pods.")),
+        _ => Ok(new),
     }
-    let message = "The new spec would move the credential to another header, parameter or host, so it was not loaded. If that is right, state it with `credentials` and `baseUrl`.";
-    Err(Reason::CredentialMoved.because(message))
 }
 
 pub async fn keep_current(spec: Arc<CodemodeApiSpec>, mut store: watch::Receiver<Store>, state: watch::Sender<State>) {
@@ -72,7 +73,7 @@ pub async fn keep_current(spec: Arc<CodemodeApiSpec>, mut store: watch::Receiver
         let (contents, old) = (store.borrow_and_update().clone(), state.borrow().api.clone());
         let outcome =
             load(&spec, &contents, old.as_ref().map(|api| &api.version)).await.and_then(|new| match (&old, new) {
-                (Some(old), Some(new)) => check_successor(old, new).map(Some),
+                (Some(old), Some(new)) => check_successor(&spec, old, new).map(Some),
                 (_, new) => Ok(new),
             });
         let interval = (spec.spec_refresh_seconds > 0).then(|| Duration::from_secs(spec.spec_refresh_seconds.into()));

@@ -13,7 +13,10 @@ use codemode_api::{Credential, Problem};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use tokio::time::Instant;
 
-use self::{client::Clients, memory::Memory, response::Response};
+use self::{
+    memory::{Memory, Share},
+    response::Response,
+};
 use crate::{
     credential::{Context, Credentials, Scrubber},
     policy::{Cleared, Refusal, is_read, origin::Origins},
@@ -38,9 +41,11 @@ pub enum SendError {
 }
 
 pub struct Upstream<'a> {
-    pub clients: &'a Clients,
     pub origins: &'a Origins,
     pub memory: &'a Memory,
+    pub share: &'a Share,
+    /// Is told the status of an attempt that would be repeated, and says whether it may be.
+    pub may_retry: &'a (dyn Fn(Option<u16>) -> bool + Sync),
     pub credentials: &'a Credentials,
     pub slots: &'a [Credential],
     pub context: Context<'a>,
@@ -52,7 +57,7 @@ pub struct Upstream<'a> {
 impl Upstream<'_> {
     pub async fn send(&self, cleared: &Cleared, as_text: bool) -> Result<Response, SendError> {
         let (draft, mut retries, mut may_renew) = (cleared.draft(), 0, true);
-        let client = self.clients.for_url(&draft.url, self.origins).await.map_err(SendError::Refused)?;
+        let client = self.context.clients.for_url(&draft.url, self.origins).await.map_err(SendError::Refused)?;
         let is_idempotent =
             is_read(draft.method.as_str()) || matches!(draft.method.as_str(), "PUT" | "DELETE" | "QUERY");
         loop {
@@ -73,16 +78,31 @@ impl Upstream<'_> {
             }
             let wait = match client.execute(request).await {
                 // A pooled connection may have been closed just as it was used.
-                Err(error) if retries == 0 && !error.is_connect() && is_read(draft.method.as_str()) => Duration::ZERO,
+                Err(error)
+                    if retries == 0
+                        && !error.is_connect()
+                        && is_read(draft.method.as_str())
+                        && (self.may_retry)(None) =>
+                {
+                    Duration::ZERO
+                }
                 Err(error) => return Err(failure(error, &signed.scrubber)),
-                Ok(head) if head.status() == StatusCode::UNAUTHORIZED && may_renew && signed.discard_token() => {
+                Ok(head)
+                    if head.status() == StatusCode::UNAUTHORIZED
+                        && may_renew
+                        && signed.discard_token()
+                        && (self.may_retry)(Some(401)) =>
+                {
                     may_renew = false;
                     Duration::ZERO
                 }
                 Ok(head) => {
                     let is_transient = head.status() == 429 || (head.status() == 503 && is_idempotent);
                     let wait = (is_transient && retries < MAX_RETRIES).then(|| retry_delay(head.headers(), retries));
-                    match wait.filter(|wait| *wait < self.deadline.saturating_duration_since(Instant::now()) * 9 / 10) {
+                    match wait.filter(|wait| {
+                        *wait < self.deadline.saturating_duration_since(Instant::now()) * 9 / 10
+                            && (self.may_retry)(Some(head.status().as_u16()))
+                    }) {
                         Some(wait) => wait,
                         None => return response::receive(head, self, &draft.url, signed.scrubber, as_text).await,
                     }

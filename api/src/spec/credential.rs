@@ -26,6 +26,9 @@ pub struct Credential {
     pub scopes: Vec<String>,
     /// The OAuth 2 `audience` to ask for.
     pub audience: Option<String>,
+    /// For `TokenExchange`: what the caller's token is to the provider. By default
+    /// `urn:ietf:params:oauth:token-type:access_token`.
+    pub subject_token_type: Option<String>,
     /// How the client's id and secret reach the token endpoint: `Basic` (the default) or in the `Body`.
     pub client_authentication: Option<ClientAuthentication>,
     /// For `AwsSigV4`: the region.

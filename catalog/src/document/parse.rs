@@ -13,6 +13,10 @@ impl Document {
         match text.trim_start().chars().next() {
             None => Err(LoadError::Empty),
             Some('<') => Err(LoadError::Html),
+            Some('/') => Err(LoadError::Syntax {
+                format: "JSON",
+                detail: "it starts with a comment, which JSON does not allow".to_owned(),
+            }),
             Some('{' | '[') => {
                 let known_references = self.unresolved.len();
                 match json::parse(self, &text) {

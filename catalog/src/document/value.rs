@@ -60,6 +60,22 @@ impl<'d> Value<'d> {
         self.document.at(member.map_or(NodeId::ABSENT, |member| member.1))
     }
 
+    /// A schema's properties, with those of its `allOf`.
+    pub fn properties(self) -> impl Iterator<Item = (&'d str, Value<'d>)> {
+        const MAX_PARTS: usize = 64;
+        let mut parts = vec![self];
+        let mut done = 0;
+        while let Some(part) = parts.get(done).copied() {
+            parts.extend(part.get("allOf").items().take(MAX_PARTS - parts.len()));
+            done += 1;
+        }
+        parts.into_iter().flat_map(|part| part.get("properties").entries())
+    }
+
+    pub fn property(self, name: &str) -> Self {
+        self.properties().find(|(key, _)| *key == name).map_or(self.document.at(NodeId::ABSENT), |(_, schema)| schema)
+    }
+
     pub fn entries(self) -> impl Iterator<Item = (&'d str, Value<'d>)> + Clone {
         self.object_members().iter().map(move |(key, id)| (self.document.key_text(*key), self.document.at(*id)))
     }

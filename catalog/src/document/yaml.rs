@@ -1,10 +1,10 @@
-//! Feeds `saphyr`'s YAML events into a document, by the YAML 1.2 core schema plus merge keys.
+//! Feeds YAML events into a document, by the YAML 1.2 core schema plus merge keys.
 //!
 //! An alias shares its anchor's node, and only the size that it would expand to is counted.
 
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, ScalarStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::{Document, Key, MAX_DEPTH, Member, Node, NodeId};
 use crate::{LoadError, MAX_BYTES};
@@ -39,15 +39,18 @@ pub(super) fn parse(document: &mut Document, text: &str) -> Result<Vec<NodeId>, 
     let syntax = |detail| LoadError::Syntax { format: "YAML", detail };
     let (mut roots, mut stack, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Built>::new());
     let mut aliased_bytes = 0;
-    for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| match error.info() {
-            // The parser's own bound on brackets.
-            "recursion limit exceeded" => LoadError::TooDeep,
+    for event in Parser::new_from_str_with_options(
+        text,
+        granit_parser::options! { block_nesting_limit: MAX_DEPTH, flow_nesting_limit: MAX_DEPTH },
+    ) {
+        let (event, span) = event.map_err(|error| match error.kind() {
+            ErrorKind::RecursionLimitExceeded => LoadError::TooDeep,
             _ => syntax(error.to_string()),
         })?;
         let (built, anchor) = match event {
-            Event::Scalar(text, style, anchor, tag) => {
-                let is_plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
+            Event::Scalar { value: text, style, anchor_id: anchor, tag, .. } => {
+                let is_plain =
+                    matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
                 if let Some(open) = stack.last_mut().filter(|open| open.expecting == Expecting::Key && anchor == 0) {
                     open.bytes += text.len();
                     let is_merge = is_plain && text == "<<";
@@ -57,7 +60,7 @@ pub(super) fn parse(document: &mut Document, text: &str) -> Result<Vec<NodeId>, 
                 let id = if is_plain { plain_scalar(document, &text) } else { document.string(&text) };
                 (Built { id, bytes: text.len() + 1, height: 0 }, anchor)
             }
-            Event::Alias(anchor) => {
+            Event::Alias { anchor_id: anchor, .. } => {
                 let inside = || syntax(format!("the alias on line {} is inside its own anchor", span.start.line()));
                 let built = *anchors.get(&anchor).ok_or_else(inside)?;
                 aliased_bytes += built.bytes;
@@ -66,15 +69,16 @@ pub(super) fn parse(document: &mut Document, text: &str) -> Result<Vec<NodeId>, 
                 }
                 (built, 0)
             }
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
                 if stack.len() == MAX_DEPTH {
                     return Err(LoadError::TooDeep);
                 }
-                let expecting = if matches!(event, Event::MappingStart(..)) { Expecting::Key } else { Expecting::Item };
+                let expecting =
+                    if matches!(event, Event::MappingStart { .. }) { Expecting::Key } else { Expecting::Item };
                 stack.push(Open { anchor, expecting, members: Vec::new(), merged: Vec::new(), bytes: 2, height: 0 });
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let open = stack.pop().expect("the parser balances its events");
                 (Built { bytes: open.bytes, height: open.height + 1, id: close(document, &open) }, open.anchor)
             }

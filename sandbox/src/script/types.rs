@@ -75,6 +75,29 @@ impl<'a> Visit<'a> for Eraser<'_> {
         }
     }
 
+    /// In arithmetic such a literal is a magnitude and not an id, and a BigInt there would throw.
+    fn visit_binary_expression(&mut self, binary: &BinaryExpression<'a>) {
+        let is_arithmetic = !binary.operator.is_equality() && !binary.operator.is_compare();
+        let is_text = |side: &Expression| side.is_string_literal();
+        for (side, other) in [(&binary.left, &binary.right), (&binary.right, &binary.left)] {
+            if !(is_arithmetic && side.is_number_literal() && !is_text(other)) {
+                self.visit_expression(side);
+            }
+        }
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        if !call.callee.span().source_text(self.source).starts_with("Math.")
+            || !matches!(call.callee, Expression::StaticMemberExpression(ref member) if member.object.is_identifier_reference())
+        {
+            return walk::walk_call_expression(self, call);
+        }
+        call.arguments
+            .iter()
+            .filter(|argument| !matches!(argument, Argument::NumericLiteral(_)))
+            .for_each(|argument| self.visit_argument(argument));
+    }
+
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
         match import.import_kind {
             ImportOrExportKind::Type => self.remove(import.span),

@@ -4,51 +4,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use codemode_catalog::Operation;
-use indexmap::IndexMap;
-use serde::Serialize;
 use tokio::time::Instant;
 
-use super::{Call, ledger::Write, next_pages, questions::Answer};
+use super::{Call, ledger::Write, questions::Answer, receipt::Receipt};
 use crate::{
     audit,
     credential::Context,
     metrics::METRICS,
-    policy::{Cleared, Refusal, is_read},
+    off_loop_if,
+    policy::{Cleared, is_read},
     request::{self, Asked, BuildError},
     trace::Span,
-    upstream::{
-        SendError, Upstream,
-        response::{Form, Response},
-    },
+    upstream::{SendError, Upstream, memory::FREE_BYTES, response::Response},
 };
 
-const SCRUBBED: &str =
-    "A response held the API's credential. It was replaced by [REDACTED], so that data differs from what the API sent.";
 const OWN_CREDENTIAL: &str =
     "The gate adds the credential; the script's own value for its header or parameter was left out.";
-
-#[derive(Serialize)]
-struct Head<'a> {
-    status: u16,
-    headers: &'a IndexMap<String, String>,
-    url: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Form>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hint: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parameters: Option<Vec<&'a str>>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    linked: bool,
-}
-
-/// Accounts for a request when it is dropped, so that one which is cut short is on record too.
-struct Receipt<'a> {
-    call: &'a Call<'a>,
-    started: Instant,
-    line: audit::Request,
-    span: Span,
-}
 
 /// Counts a write for as long as it lives.
 struct OpenWrite<'a>(&'a AtomicUsize);
@@ -72,15 +43,15 @@ impl Call<'_> {
         }
         let mut receipt =
             Receipt { call: self, started: Instant::now(), line: audit::Request::default(), span: Span::default() };
-        let (asked, cleared) = match self.clear(json, payload, &mut receipt.line) {
+        // Until it is known to be a read, it counts as a write.
+        open_writes.fetch_add(1, Relaxed);
+        let open = OpenWrite(open_writes);
+        let (asked, cleared) = match self.clear(json, payload, &mut receipt.line).await {
             Ok(both) => both,
             Err(BuildError::Refused(refusal)) => return receipt.refuse(refusal),
             Err(invalid) => return Answer::error("TypeError", invalid, None),
         };
-        let _open = (!is_read(cleared.draft().method.as_str())).then(|| {
-            open_writes.fetch_add(1, Relaxed);
-            OpenWrite(open_writes)
-        });
+        let _open = Some(open).filter(|_| !is_read(cleared.draft().method.as_str()));
         match self.send(&cleared, !asked.fetch, &mut receipt).await {
             Ok(response) => {
                 receipt.line.status = Some(response.status);
@@ -95,10 +66,20 @@ impl Call<'_> {
         }
     }
 
-    fn clear(&self, json: &str, payload: Bytes, line: &mut audit::Request) -> Result<(Asked, Cleared), BuildError> {
+    async fn clear(
+        &self,
+        json: &str,
+        payload: Bytes,
+        line: &mut audit::Request,
+    ) -> Result<(Asked, Cleared), BuildError> {
         let (api, asked) = (&self.serving.api, Asked::parse(json)?);
-        let draft = request::build(api, &asked, payload)?;
-        line.method = Some(draft.method.to_string());
+        let (method, path) = asked.method_and_path();
+        line.method = Some(method.chars().take(16).collect::<String>().to_ascii_uppercase());
+        line.path = Some(path.rsplit('@').next().unwrap_or_default().chars().take(512).collect());
+        let shared = api.clone();
+        let (draft, asked) =
+            off_loop_if(payload.len() > FREE_BYTES, move || (request::build(&shared, &asked, payload), asked)).await;
+        let draft = draft?;
         line.origin = Some(draft.url.origin().ascii_serialization());
         line.path = Some(draft.url.path().chars().take(512).collect());
         line.name(draft.operation.map(|index| api.catalog.operation(index)));
@@ -112,7 +93,7 @@ impl Call<'_> {
         Ok((asked, cleared))
     }
 
-    fn operation(&self, cleared: &Cleared) -> Option<Operation<'_>> {
+    pub(super) fn operation(&self, cleared: &Cleared) -> Option<Operation<'_>> {
         cleared.operation().map(|index| self.serving.api.catalog.operation(index))
     }
 
@@ -137,12 +118,13 @@ impl Call<'_> {
             writes.len() - 1
         });
         let upstream = Upstream {
-            clients: &serving.clients,
             origins: &serving.api.policy.origins,
             memory: &gate.responses,
+            share: &self.share,
+            may_retry: &|status| receipt.retry(status),
             credentials: &gate.credentials,
             slots: &serving.api.slots.0,
-            context: Context { store: &serving.store, client: &serving.clients.named, caller: self.invocation.caller },
+            context: Context { store: &serving.store, clients: &serving.clients, caller: self.invocation.caller },
             deadline: self.deadline,
             propagated: receipt.span.headers(),
         };
@@ -156,79 +138,5 @@ impl Call<'_> {
             write.was_sent = matches!(result, Ok(_) | Err(SendError::Broken(_) | SendError::TooLarge(_)));
         }
         result
-    }
-
-    fn present(&self, asked: &Asked, cleared: &Cleared, response: Response) -> Answer {
-        let (api, draft, operation) = (&self.serving.api, cleared.draft(), self.operation(cleared));
-        if response.was_scrubbed {
-            METRICS.scrubbed.inc();
-            self.ledger().notice(SCRUBBED);
-        }
-        if let Some(operation) = operation.filter(|operation| operation.method == "GET") {
-            let urls = next_pages::named_by(api, &draft.url, &response);
-            self.ledger().next_pages.extend(urls.into_iter().map(|url| (url, operation.index)));
-        }
-        let paged = operation.filter(|_| asked.paging);
-        let success = paged.and_then(|operation| Some(operation.value.get("responses").get(operation.response()?.0)));
-        let head = Head {
-            status: response.status,
-            headers: &response.headers,
-            url: draft.url.as_str(),
-            body: response.form,
-            hint: self.hint(cleared, &response),
-            parameters: paged
-                .map(|operation| operation.parameters("query").map(|parameter| parameter.get("name").text()).collect()),
-            linked: success.is_some_and(|success| {
-                success.get("headers").entries().any(|(name, _)| name.eq_ignore_ascii_case("link"))
-            }),
-        };
-        Answer { json: serde_json::to_string(&head).expect("plain data"), body: response.body, room: response.room }
-    }
-
-    /// What the gate knows that may explain a status.
-    fn hint(&self, cleared: &Cleared, response: &Response) -> Option<String> {
-        let (api, draft) = (&self.serving.api, cleared.draft());
-        match (response.status, self.operation(cleared)) {
-            (304, _) => None,
-            (300..400, _) => Some(match response.headers.get("location") {
-                Some(location) => format!("Redirects are never followed. It points to {location}"),
-                None => "Redirects are never followed, and this one does not point to an allowed host.".to_owned(),
-            }),
-            (429, _) => Some("The gate has retried for as long as this call's time allows.".to_owned()),
-            (400..500, Some(operation)) => {
-                let missing = request::missing_parameters(api, operation, draft);
-                (!missing.is_empty())
-                    .then(|| format!("The request lacks what the spec requires: {}.", missing.join(", ")))
-            }
-            (404 | 405, None) if !cleared.is_anonymous() && api.catalog.is_openapi() => {
-                let (_, path) = api.policy.servers.containing(&draft.url).next()?;
-                Some(format!(
-                    "The path matches no operation. Nearest: {}",
-                    api.policy.nearest(&api.catalog, draft.method.as_str(), path)
-                ))
-            }
-            _ => None,
-        }
-    }
-}
-
-impl Receipt<'_> {
-    fn refuse(&mut self, refusal: Refusal) -> Answer {
-        (self.line.decision, self.line.reason) = (audit::Decision::Refused, Some(refusal.reason()));
-        METRICS.refusals.with_label_values(&[refusal.reason()]).inc();
-        Answer::error("PolicyError", format!("Refused by the gate, not by the API: {refusal}"), Some(refusal.reason()))
-    }
-}
-
-impl Drop for Receipt<'_> {
-    fn drop(&mut self) {
-        let (line, elapsed) = (std::mem::take(&mut self.line), self.started.elapsed());
-        if line.decision == audit::Decision::Allowed {
-            let unnamed = if line.anonymous { "anonymous" } else { "unlisted" };
-            METRICS.upstream_request(line.operation.as_deref().unwrap_or(unnamed), line.status, elapsed);
-            let status = line.status.map(|status| status.to_string()).unwrap_or_default();
-            self.span.finish(&[("http.response.status_code", &status)], line.status.is_none_or(|status| status >= 400));
-        }
-        audit::write(self.call.invocation, elapsed, audit::Event::Request(line));
     }
 }

@@ -1,12 +1,10 @@
 //! The next-page URLs that a response names. Policy counts them as the response's own operation.
 
-use std::collections::HashMap;
-
 use codemode_api::UnlistedPaths;
-use serde_json::value::RawValue;
 use url::Url;
 
 use crate::{
+    request::each_member,
     spec::Api,
     upstream::response::{Form, Response},
 };
@@ -14,7 +12,8 @@ use crate::{
 /// Where paging is described. Items are left alone: anyone may have written those.
 const ENVELOPES: [&str; 9] =
     ["links", "_links", "link", "meta", "metadata", "paging", "pagination", "pages", "page_info"];
-const MAX_URLS: usize = 8;
+const MAX_URLS: usize = 4;
+const MAX_URL_BYTES: usize = 8 << 10;
 
 pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
     let mut found: Vec<String> = Vec::new();
@@ -37,20 +36,28 @@ pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
         api.slots.strip_from_query(&mut url);
         Some(url.into())
     };
-    found.iter().take(MAX_URLS).filter_map(normalize).collect()
+    found.iter().filter(|target| target.len() <= MAX_URL_BYTES).take(MAX_URLS).filter_map(normalize).collect()
 }
 
 fn within(json: &[u8], levels: usize, found: &mut Vec<String>) {
-    for (key, value) in serde_json::from_slice::<HashMap<String, &RawValue>>(json).unwrap_or_default() {
-        if key.to_ascii_lowercase().contains("next") {
+    each_member(json, |key, value| {
+        let name: String = key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+        let ending = name
+            .trim_start_matches("odata")
+            .strip_prefix("next")
+            .map(|rest| rest.trim_start_matches("page").trim_start_matches("records"));
+        if value.get().len() <= MAX_URL_BYTES
+            && found.len() < MAX_URLS
+            && ending.is_some_and(|rest| ["", "url", "uri", "link", "href"].contains(&rest))
+        {
             let value: serde_json::Value = serde_json::from_str(value.get()).unwrap_or_default();
             let target =
                 [&value, &value["href"], &value["uri"], &value["link"]].into_iter().find_map(|target| target.as_str());
             found.extend(
                 target.filter(|target| target.starts_with("http") || target.starts_with(['/', '?'])).map(str::to_owned),
             );
-        } else if levels > 0 && ENVELOPES.contains(&key.as_str()) {
+        } else if levels > 0 && ENVELOPES.contains(&key) {
             within(value.get().as_bytes(), levels - 1, found);
         }
-    }
+    });
 }

@@ -59,7 +59,10 @@ impl Call<'_> {
         let Named { method, path } = serde_json::from_str(json)
             .map_err(|_| r#"describe takes a method and a path, as in describe("GET", "/items")"#)?;
         let (api, method) = (&self.serving.api, method.to_ascii_uppercase());
-        let operation = api.operation_named(&method, &path).or_else(|| api.policy.find(&api.catalog, &method, &path));
+        let operation = api.operation_named(&method, &path).or_else(|| {
+            let (path, query) = path.split_once('?').unwrap_or((&path, ""));
+            api.policy.find(&api.catalog, &method, path, query)
+        });
         match operation.filter(|operation| api.policy.is_visible(operation.index)) {
             Some(operation) => Ok(json!(codemode_catalog::describe(operation)).to_string()),
             None => Err(format!(

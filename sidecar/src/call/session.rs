@@ -18,6 +18,8 @@ use super::{Call, Failure};
 use crate::workers::{Frame, Owner, Worker, read_frame, write_frame};
 
 const MAX_ATTEMPTS: usize = 5;
+/// `js/call.js` allows 64 K characters.
+const MAX_QUESTION_BYTES: usize = 3 << 16;
 
 struct Finished {
     result: Result<String, Failure>,
@@ -87,6 +89,7 @@ impl Call<'_> {
                 FromWorker::Ask { question: Question::Request, .. } if tool == Tool::Search => {
                     return Err(Failure::Protocol);
                 }
+                FromWorker::Ask { json, .. } if json.len() > MAX_QUESTION_BYTES => return Err(Failure::Protocol),
                 FromWorker::Ask { id, question, json } => {
                     if self.ledger().requests > limits.max_requests + REQUESTS_PAST_LIMIT {
                         return Err(Failure::Requests(limits.max_requests));

@@ -20,13 +20,17 @@ impl Input {
     pub fn parse(tool: Tool, mut arguments: Map<String, Value>) -> Result<Self, String> {
         // Clients that must fill every field send the unused ones empty.
         arguments.retain(|_, value| !value.is_null() && value != "");
+        // Models often quote numbers.
+        if let Some(limit) = arguments.get("limit").and_then(|limit| limit.as_str()?.parse::<i64>().ok()) {
+            arguments["limit"] = limit.into();
+        }
         let asks_to_find = arguments.contains_key("query") || arguments.contains_key("tag");
         match (tool, arguments.remove("code")) {
             (Tool::Search, Some(_)) if asks_to_find => Err("Give one of code, query and tag.".to_owned()),
             (_, Some(Value::String(code))) => Ok(Self::Code(code)),
-            (Tool::Search, None) if asks_to_find => {
-                serde_json::from_value(arguments.into()).map(Self::Find).map_err(|error| error.to_string())
-            }
+            (Tool::Search, None) if asks_to_find => serde_path_to_error::deserialize(Value::from(arguments))
+                .map(Self::Find)
+                .map_err(|error| error.to_string()),
             (Tool::Search, _) => {
                 Err("Give query, tag, or code as a string such as \"async () => spec.info\".".to_owned())
             }

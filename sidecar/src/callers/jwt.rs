@@ -14,7 +14,7 @@ use jsonwebtoken::{
 use serde_json::Value;
 
 use super::{Caller, Rejection};
-use crate::{lock, store::Store, upstream::client::small_request};
+use crate::{lock, store::Store, upstream::client::Clients};
 
 const CLUSTER_KEYS_URL: &str = "https://kubernetes.default.svc/openid/v1/jwks";
 const KEYS_LIFETIME: Duration = Duration::from_secs(300);
@@ -28,19 +28,24 @@ pub struct Verifier {
     settings: Jwt,
     keys: Mutex<Option<(Instant, Arc<Keys>)>>,
     /// Held while fetching. Has the time of the last try.
-    last_fetch: tokio::sync::Mutex<Option<Instant>>,
+    last_fetch: Arc<tokio::sync::Mutex<Option<Instant>>>,
 }
 
 impl Verifier {
     pub fn new(settings: Jwt) -> Self {
-        Self { settings, keys: Mutex::default(), last_fetch: tokio::sync::Mutex::default() }
+        Self { settings, keys: Mutex::default(), last_fetch: Arc::default() }
     }
 
-    pub async fn verify(&self, token: &str, store: &Store, client: &reqwest::Client) -> Result<Caller, Rejection> {
+    pub async fn verify(
+        self: &Arc<Self>,
+        token: &str,
+        store: &Store,
+        clients: &Arc<Clients>,
+    ) -> Result<Caller, Rejection> {
         let invalid = |why: &str| Rejection::InvalidToken(format!("the token {why}"));
         let header = jsonwebtoken::decode_header(token).map_err(|_| invalid("is not a signed JWT"))?;
-        let is_named = |id: &Option<String>| header.kid.is_none() || *id == header.kid;
-        let keys = self.keys(|keys| keys.iter().any(|(id, _)| is_named(id)), store, client).await?;
+        let is_named = |id: &Option<String>| header.kid.is_none() || id.is_none() || *id == header.kid;
+        let keys = self.keys(|keys| keys.iter().any(|(id, _)| is_named(id)), store, clients).await?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.settings.issuer]);
         validation.set_audience(&[&self.settings.audience]);
@@ -74,23 +79,30 @@ impl Verifier {
 
     /// The cached keys, fetched anew if they are old or not `enough`. If that fails, the old ones keep serving.
     async fn keys(
-        &self,
+        self: &Arc<Self>,
         enough: impl Fn(&Keys) -> bool,
         store: &Store,
-        client: &reqwest::Client,
+        clients: &Arc<Clients>,
     ) -> Result<Arc<Keys>, Rejection> {
         let cached = lock(&self.keys).clone().filter(|(_, keys)| enough(keys));
-        let mut last_fetch = match (cached, self.last_fetch.try_lock()) {
-            (Some((since, keys)), turn) if since.elapsed() < KEYS_LIFETIME || turn.is_err() => return Ok(keys),
+        let mut last_fetch = match (&cached, self.last_fetch.clone().try_lock_owned()) {
+            (Some((since, keys)), turn) if since.elapsed() < KEYS_LIFETIME || turn.is_err() => return Ok(keys.clone()),
             (_, Ok(turn)) => turn,
-            (_, Err(_)) => self.last_fetch.lock().await,
+            (_, Err(_)) => self.last_fetch.clone().lock_owned().await,
         };
         if last_fetch.is_none_or(|when| when.elapsed() > MIN_FETCH_INTERVAL) {
-            match self.fetch(store, client).await {
-                Ok(keys) => *lock(&self.keys) = Some((Instant::now(), Arc::new(keys))),
-                Err(error) => tracing::warn!(error, "cannot fetch the issuer's keys"),
+            let (verifier, store, clients) = (self.clone(), store.clone(), clients.clone());
+            // In a task of its own, so that a client cannot cut it short by hanging up.
+            let fetch = tokio::spawn(async move {
+                match verifier.fetch(&store, &clients).await {
+                    Ok(keys) => *lock(&verifier.keys) = Some((Instant::now(), Arc::new(keys))),
+                    Err(error) => tracing::warn!(error, "cannot fetch the issuer's keys"),
+                }
+                *last_fetch = Some(Instant::now());
+            });
+            if cached.is_none() {
+                let _ = fetch.await;
             }
-            *last_fetch = Some(Instant::now());
         }
         let keys = lock(&self.keys).clone().map(|(_, keys)| keys);
         keys.ok_or_else(|| {
@@ -98,23 +110,24 @@ impl Verifier {
         })
     }
 
-    async fn fetch(&self, store: &Store, client: &reqwest::Client) -> Result<Keys, String> {
+    async fn fetch(&self, store: &Store, clients: &Clients) -> Result<Keys, String> {
         let settings = &self.settings;
         let url = match &settings.jwks_url {
             Some(url) => url.clone(),
             None if settings.cluster_keys => CLUSTER_KEYS_URL.to_owned(),
             None => {
                 let discovery = format!("{}/.well-known/openid-configuration", settings.issuer.trim_end_matches('/'));
-                let named = get_json(client.get(&discovery)).await?["jwks_uri"].as_str().map(str::to_owned);
+                let named =
+                    get_json(clients, clients.named.get(&discovery)).await?["jwks_uri"].as_str().map(str::to_owned);
                 let is_as_safe = |url: &String| url.starts_with("https://") || discovery.starts_with("http://");
                 named.filter(is_as_safe).ok_or("the issuer names no HTTPS jwks_uri")?
             }
         };
-        let mut request = client.get(url);
+        let mut request = clients.named.get(url);
         if settings.cluster_keys {
             request = request.bearer_auth(store.service_account("token").map_err(|problem| problem.message)?.trim());
         }
-        let document = get_json(request).await?;
+        let document = get_json(clients, request).await?;
         let listed = document["keys"].as_array().ok_or("the answer is not a JWK set")?;
         let parsed = listed.iter().filter_map(|key| serde_json::from_value::<Jwk>(key.clone()).ok());
         let signing = parsed.filter(|key| key.common.public_key_use != Some(PublicKeyUse::Encryption));
@@ -124,10 +137,10 @@ impl Verifier {
     }
 }
 
-async fn get_json(request: reqwest::RequestBuilder) -> Result<Value, String> {
-    match small_request(request).await? {
-        (status, body) if status.is_success() => serde_json::from_slice(&body).map_err(|error| error.to_string()),
-        (status, _) => Err(format!("it answered {status}")),
+async fn get_json(clients: &Clients, request: reqwest::RequestBuilder) -> Result<Value, String> {
+    match clients.fetch(request).await? {
+        (head, body) if head.status().is_success() => serde_json::from_slice(&body).map_err(|error| error.to_string()),
+        (head, _) => Err(format!("it answered {}", head.status())),
     }
 }
 

@@ -14,9 +14,10 @@ use codemode_api::{Credential, Problem, Reason};
 use secrecy::ExposeSecret;
 
 use super::{Context, secret_name, set_header};
-use crate::{store::Store, upstream::client::small_request};
+use crate::store::Store;
 
-/// STS gives an hour by default.
+/// What STS gives by default.
+const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const RENEW_AFTER: Duration = Duration::from_secs(45 * 60);
 
 fn from_secret(credential: &Credential, store: &Store) -> Result<Identity, Problem> {
@@ -40,7 +41,14 @@ impl Roles {
         let mut cached = self.0.lock().await;
         match &*cached {
             Some((since, identity)) if since.elapsed() < RENEW_AFTER => Ok(identity.clone()),
-            _ => Ok(cached.insert((Instant::now(), assume(role, credential, context).await?)).1.clone()),
+            _ => match assume(role, credential, context).await {
+                Ok(identity) => Ok(cached.insert((Instant::now(), identity)).1.clone()),
+                Err(problem) => cached
+                    .clone()
+                    .filter(|(since, _)| since.elapsed() < LIFETIME)
+                    .map(|(_, identity)| identity)
+                    .ok_or(problem),
+            },
         }
     }
 }
@@ -57,8 +65,10 @@ async fn assume(role: &str, credential: &Credential, context: Context<'_>) -> Re
         ])
         .extend_pairs([("RoleArn", role), ("WebIdentityToken", context.store.service_account("token")?.trim())])
         .finish();
-    let request = context.client.post(credential.token_url.as_ref().unwrap_or(&regional));
-    let (status, body) = small_request(request.header("content-type", "application/x-www-form-urlencoded").body(form))
+    let request = context.clients.named.post(credential.token_url.as_ref().unwrap_or(&regional));
+    let (head, body) = context
+        .clients
+        .fetch(request.header("content-type", "application/x-www-form-urlencoded").body(form))
         .await
         .map_err(failed)?;
     // The values are base64 and identifiers, which XML leaves as they are.
@@ -66,7 +76,7 @@ async fn assume(role: &str, credential: &Credential, context: Context<'_>) -> Re
     let element = |name: &str| Some(xml.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim().to_owned());
     match (element("AccessKeyId"), element("SecretAccessKey")) {
         (Some(id), Some(key)) => Ok(Identity::new(id, key, element("SessionToken"), None, "web identity")),
-        _ => Err(failed(format!("STS answered {status} {}", element("Code").unwrap_or_default()))),
+        _ => Err(failed(format!("STS answered {} {}", head.status(), element("Code").unwrap_or_default()))),
     }
 }
 
@@ -76,11 +86,14 @@ pub fn sign(credential: &Credential, identity: Identity, request: &mut reqwest::
         |error: &dyn std::fmt::Display| Reason::SecretInvalid.because(format!("The request cannot be signed: {error}"));
     let [region, service] = [&credential.region, &credential.service].map(|name| name.as_deref().unwrap_or_default());
     let mut settings = SigningSettings::default();
-    // S3 signs the path as it is sent, and wants the body's digest in a header.
-    if service == "s3" {
+    let is_s3 = service == "s3" || service.starts_with("s3-");
+    if is_s3 || service == "aoss" || service == "glacier" {
+        settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
+    }
+    // S3 signs the path as it is sent.
+    if is_s3 {
         settings.percent_encoding_mode = PercentEncodingMode::Single;
         settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
-        settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
     }
     let identity = identity.into();
     let parameters = SigningParams::builder()
@@ -90,7 +103,10 @@ pub fn sign(credential: &Credential, identity: Identity, request: &mut reqwest::
         .time(SystemTime::now())
         .settings(settings);
     let parameters = parameters.build().map_err(|error| failed(&error))?.into();
-    let headers = request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    let headers = request
+        .headers()
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), str::from_utf8(value.as_bytes()).ok()?)));
     let body = SignableBody::Bytes(request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default());
     let signable = SignableRequest::new(request.method().as_str(), request.url().as_str(), headers, body)
         .map_err(|error| failed(&error))?;

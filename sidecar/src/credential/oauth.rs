@@ -14,13 +14,16 @@ use secrecy::{ExposeSecret, SecretString};
 use url::form_urlencoded;
 
 use super::{Context, Scrubber, scrub::Needle, secret_name};
-use crate::{lock, sha256_hex, store::Store, upstream::client::small_request};
+use crate::{lock, sha256_hex, store::Store, upstream::client::Clients};
 
 const MAX_CACHED: usize = 1024;
 /// For a provider that gives no `expires_in`; a 401 renews sooner.
 const ASSUMED_LIFETIME: u64 = 3600;
 /// A failing provider is not asked more often than this.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const MAX_QUICK_RENEWALS: u32 = 3;
+const EARLY_RENEWAL_WAIT: Duration = Duration::from_millis(200);
+const QUICK: Duration = Duration::from_secs(5);
 const ROTATED: &str = "The OAuth provider rotates refresh tokens. The new one lives only in this pod's memory, so it cannot be shared by replicas and is lost on a restart. Use client credentials, or a provider setting that keeps the refresh token.";
 
 pub struct Client {
@@ -49,11 +52,16 @@ pub struct Issued {
     renew_at: Instant,
     expires_at: Instant,
     is_discarded: AtomicBool,
+    issued_at: Instant,
+    /// How many tokens before it were discarded soon after they were issued.
+    refused_predecessors: u32,
 }
 
 impl Issued {
-    pub fn discard(&self) {
-        self.is_discarded.store(true, Relaxed);
+    /// Says whether it did. An endpoint that answers 401 to any token must not use up the provider's quota.
+    pub fn discard(&self) -> bool {
+        let is_worthwhile = self.refused_predecessors < MAX_QUICK_RENEWALS || self.issued_at.elapsed() > QUICK;
+        self.is_discarded.fetch_or(is_worthwhile, Relaxed) || is_worthwhile
     }
 
     fn is_good_until(&self, limit: Instant) -> bool {
@@ -68,10 +76,17 @@ struct Session {
     failure: Option<(Instant, Problem)>,
 }
 
-/// By a digest of all that a token was asked for with, so a rotated Secret or another caller starts afresh.
+/// The token can be read while its session is busy renewing it.
+#[derive(Default)]
+struct Slot {
+    current: Mutex<Option<Arc<Issued>>>,
+    session: Arc<tokio::sync::Mutex<Session>>,
+}
+
+/// By a digest of what a token was granted for, so a rotated Secret or another caller starts afresh.
 #[derive(Default)]
 pub struct Tokens {
-    sessions: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Session>>>>,
+    sessions: Mutex<HashMap<String, Arc<Slot>>>,
     has_rotated: Arc<AtomicBool>,
 }
 
@@ -83,16 +98,21 @@ impl Tokens {
     pub async fn get(&self, credential: &Credential, context: Context<'_>) -> Result<Arc<Issued>, Problem> {
         let client = Client::read(credential, context.store)?;
         let subject = context.caller.token.clone().filter(|_| credential.kind == Kind::TokenExchange);
-        let inputs = [Some(&client.id), client.secret.as_ref(), client.refresh_token.as_ref(), subject.as_ref()];
+        let inputs = [Some(&client.id), client.refresh_token.as_ref().or(client.secret.as_ref()), subject.as_ref()];
         let key = sha256_hex(inputs.map(|input| input.map_or("", |input| input.expose_secret())).join("\n").as_bytes());
-        let session = {
+        let slot = {
             let mut sessions = lock(&self.sessions);
             if sessions.len() >= MAX_CACHED && !sessions.contains_key(&key) {
                 sessions.retain(|_, session| Arc::strong_count(session) > 1);
             }
             sessions.entry(key).or_default().clone()
         };
-        let mut session = session.lock_owned().await;
+        let usable = lock(&slot.current).clone().filter(|issued| issued.is_good_until(issued.expires_at));
+        let mut session = match (&usable, slot.session.clone().try_lock_owned()) {
+            (_, Ok(session)) => session,
+            (Some(issued), Err(_)) => return Ok(issued.clone()),
+            (None, Err(_)) => slot.session.clone().lock_owned().await,
+        };
         if let Some(issued) = session.issued.as_ref().filter(|issued| issued.is_good_until(issued.renew_at)) {
             return Ok(issued.clone());
         }
@@ -100,7 +120,7 @@ impl Tokens {
             credential: credential.clone(),
             client,
             subject,
-            http: context.client.clone(),
+            clients: context.clients.clone(),
             has_rotated: self.has_rotated.clone(),
         };
         // In a task of its own: a call that ends meanwhile must not lose a rotated refresh token.
@@ -109,6 +129,7 @@ impl Tokens {
                 match grant.request(&mut session).await {
                     Ok(issued) => {
                         (session.issued, session.failure) = (Some(issued.clone()), None);
+                        *lock(&slot.current) = Some(issued.clone());
                         return Ok(issued);
                     }
                     Err(problem) => session.failure = Some((Instant::now(), problem)),
@@ -117,7 +138,12 @@ impl Tokens {
             let still_good = session.issued.clone().filter(|issued| issued.is_good_until(issued.expires_at));
             still_good.ok_or_else(|| session.failure.clone().expect("it has just failed").1)
         });
-        renewal.await.expect("renewing does not panic")
+        // A token that is still good waits only a moment for its successor.
+        let patience = if usable.is_some() { EARLY_RENEWAL_WAIT } else { Duration::MAX };
+        match tokio::time::timeout(patience, renewal).await {
+            Ok(renewed) => renewed.expect("renewing does not panic"),
+            Err(_) => Ok(usable.expect("only then is there a limit")),
+        }
     }
 }
 
@@ -125,7 +151,7 @@ struct Grant {
     credential: Credential,
     client: Client,
     subject: Option<SecretString>,
-    http: reqwest::Client,
+    clients: Arc<Clients>,
     has_rotated: Arc<AtomicBool>,
 }
 
@@ -140,13 +166,16 @@ impl Grant {
             (_, Some(subject)) => form.extend_pairs([
                 ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
                 ("subject_token", subject.expose_secret()),
-                ("subject_token_type", "urn:ietf:params:oauth:token-type:access_token"),
+                (
+                    "subject_token_type",
+                    credential.subject_token_type.as_deref().unwrap_or("urn:ietf:params:oauth:token-type:access_token"),
+                ),
             ]),
             _ => form.append_pair("grant_type", "client_credentials"),
         };
         form.extend_pairs((!credential.scopes.is_empty()).then(|| ("scope", credential.scopes.join(" "))));
         form.extend_pairs(credential.audience.iter().map(|audience| ("audience", audience)));
-        let mut request = self.http.post(credential.token_url.as_deref().unwrap_or_default());
+        let mut request = self.clients.named.post(credential.token_url.as_deref().unwrap_or_default());
         match (&client.secret, credential.client_authentication) {
             (Some(secret), None | Some(ClientAuthentication::Basic)) => {
                 // RFC 6749, section 2.3.1: both are form-encoded first.
@@ -181,7 +210,8 @@ impl Grant {
             needles.iter().for_each(|needle| scrubber.add(needle.clone()));
             Reason::SecretInvalid.because(scrubber.scrub_text(format!("The gate could not get an access token: {why}")))
         };
-        let (status, body) = small_request(self.form(refresh_token.as_ref())).await.map_err(failed)?;
+        let (head, body) = self.clients.fetch(self.form(refresh_token.as_ref())).await.map_err(failed)?;
+        let status = head.status();
         let answer: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         let Some(token) = answer["access_token"].as_str().filter(|token| status.is_success() && !token.is_empty())
         else {
@@ -195,7 +225,12 @@ impl Grant {
             };
             return Err(failed(format!("the token endpoint answered {status} {error} {description}. {advice}")));
         };
-        if let (Some(new), Some(old)) = (answer["refresh_token"].as_str(), &refresh_token)
+        if let Some(kind) =
+            answer["token_type"].as_str().filter(|kind| ["dpop", "mac", "pop"].contains(&&*kind.to_lowercase()))
+        {
+            return Err(failed(format!("it is of type {kind}, and only bearer tokens can be used.")));
+        }
+        if let (Some(new), Some(old)) = (answer["refresh_token"].as_str().filter(|new| !new.is_empty()), &refresh_token)
             && new != old.expose_secret()
         {
             needles.push(needle(session.rotated_refresh_token.insert(new.into()), ""));
@@ -203,12 +238,26 @@ impl Grant {
                 tracing::warn!("{ROTATED}");
             }
         }
-        let seconds = answer["expires_in"].as_u64().or_else(|| answer["expires_in"].as_str()?.parse().ok());
+        let seconds = answer["expires_in"]
+            .as_f64()
+            .map(|seconds| seconds as u64)
+            .or_else(|| answer["expires_in"].as_str()?.parse().ok());
         let lifetime = Duration::from_secs(seconds.unwrap_or(ASSUMED_LIFETIME).min(ASSUMED_LIFETIME * 24));
         let (token, expires_at) = (SecretString::from(token), Instant::now() + lifetime);
         needles
             .extend(session.issued.iter().map(|old| &old.token).chain([&token]).map(|token| needle(token, "Bearer ")));
         let renew_at = expires_at - (lifetime / 4).min(Duration::from_secs(60));
-        Ok(Arc::new(Issued { token, needles, renew_at, expires_at, is_discarded: false.into() }))
+        let refused =
+            session.issued.as_ref().filter(|old| old.is_discarded.load(Relaxed) && old.issued_at.elapsed() <= QUICK);
+        let refused_predecessors = refused.map_or(0, |old| old.refused_predecessors + 1);
+        Ok(Arc::new(Issued {
+            token,
+            needles,
+            renew_at,
+            expires_at,
+            is_discarded: false.into(),
+            issued_at: Instant::now(),
+            refused_predecessors,
+        }))
     }
 }

@@ -36,6 +36,14 @@ impl Needle {
                 .filter(|text| !lead.is_empty() && text.len() > value.len())
                 .collect();
         }
+        // An API may encode what it was sent without first undoing the escapes.
+        let escaped = |text: &String| {
+            [
+                url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
+                serde_json::Value::from(text.as_str()).to_string().trim_matches('"').to_owned(),
+            ]
+        };
+        let texts: std::collections::BTreeSet<String> = texts.iter().flat_map(escaped).chain(texts.clone()).collect();
         let patterns = texts.iter().flat_map(|text| forms(text)).filter(|pattern| pattern.len() > 2);
         let mut builder = AhoCorasick::builder();
         // A DFA for a long token would take megabytes.
@@ -81,6 +89,10 @@ pub struct Scrubber(Vec<Arc<Needle>>);
 impl Scrubber {
     pub fn add(&mut self, needle: Arc<Needle>) {
         self.0.push(needle);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The data without its secrets, or `None` if it has none.

@@ -72,6 +72,10 @@ impl Slots {
             || self.is_named(Kind::Header, name)
     }
 
+    pub fn has_parameter(&self) -> bool {
+        self.0.iter().any(|credential| credential.kind == Kind::Query)
+    }
+
     pub fn is_parameter(&self, name: &str) -> bool {
         self.is_named(Kind::Query, name)
     }

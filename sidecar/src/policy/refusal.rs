@@ -11,7 +11,9 @@ pub enum Refusal {
     Method(String),
     #[error("this API is read-only here (policy.readOnly), so {0} is not allowed")]
     ReadOnly(String),
-    #[error("a `_method` parameter would get round the policy; use the real method")]
+    #[error(
+        "a `_method` parameter, or a compressed form that could hide one, would get round the policy; use the real method"
+    )]
     MethodOverride,
     #[error("the request matches policy.deny[{0}]. Only an administrator can change that")]
     Denied(usize),

@@ -39,11 +39,7 @@ pub fn denying(rules: &[codemode_api::Rule], catalog: &Catalog) -> Result<Vec<Ru
 }
 
 impl Rule {
-    pub fn allowing(source: &codemode_api::Rule) -> Self {
-        Self::new(source, str::to_owned)
-    }
-
-    fn new(source: &codemode_api::Rule, fold_case: fn(&str) -> String) -> Self {
+    pub fn new(source: &codemode_api::Rule, fold_case: fn(&str) -> String) -> Self {
         let segment = |text: &str| if text == "**" { Segment::Many } else { Segment::parse(&text.replace('*', "{}")) };
         let glob = |text: &String| fold_case(text).split('/').filter(|part| !part.is_empty()).map(segment).collect();
         Self {

@@ -12,6 +12,10 @@ use super::{
     spelling,
 };
 
+/// Bounds on what one `servers` list expands to.
+const MAX_URLS: usize = 256;
+const MAX_URL_CHARACTERS: usize = 2048;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Base(Url);
 
@@ -26,10 +30,6 @@ impl Base {
     /// The path, without a slash at its end.
     pub fn prefix(&self) -> &str {
         self.0.path().trim_end_matches('/')
-    }
-
-    pub fn origin(&self) -> url::Origin {
-        self.0.origin()
     }
 }
 
@@ -51,7 +51,7 @@ pub struct Servers {
 /// The URLs of a `servers` list: with the variables' defaults, then with each other value of one variable.
 fn expand(servers: Value) -> Vec<String> {
     let mut urls = Vec::new();
-    for server in servers.items() {
+    for server in servers.items().take(MAX_URLS) {
         let variables = server.get("variables");
         let fill = |chosen: Option<(&str, &str)>| -> String {
             let value = |name| {
@@ -59,12 +59,16 @@ fn expand(servers: Value) -> Vec<String> {
             };
             placeholders(server.get("url").text().trim())
                 .flat_map(|(literal, name)| [literal, name.map_or("", value)])
+                .flat_map(str::chars)
+                .take(MAX_URL_CHARACTERS)
                 .collect()
         };
         let choices = variables
             .entries()
             .flat_map(|(name, variable)| variable.get("enum").items().map(move |value| (name, value.text())));
-        urls.extend([None].into_iter().chain(choices.take(256).map(Some)).map(fill));
+        urls.extend(
+            [None].into_iter().chain(choices.map(Some)).take(MAX_URLS.saturating_sub(urls.len()).max(1)).map(fill),
+        );
     }
     urls
 }
@@ -151,6 +155,11 @@ impl Servers {
 
     pub fn base(&self, operation: Option<usize>) -> &Base {
         &self.bases[operation.and_then(|operation| self.by_operation.get(&operation).copied()).unwrap_or(0)]
+    }
+
+    /// Whether every path still goes where it went under `earlier`, or at least below one of its bases.
+    pub fn stay_within(&self, earlier: &Self) -> bool {
+        self.base(None) == earlier.base(None) && self.bases.is_subset(&earlier.bases)
     }
 
     /// Whether any path may be below it, rather than only the operations that name it.

@@ -6,7 +6,8 @@ use super::Refusal;
 
 /// Proxies in a row may each decode once.
 const MAX_DECODINGS: usize = 3;
-const FORMAT_SUFFIXES: [&str; 4] = [".json", ".xml", ".html", ".yaml"];
+/// Such as `.json`, which Rails takes on any path.
+const MAX_FORMAT_SUFFIX: usize = 5;
 
 fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
@@ -55,9 +56,10 @@ pub fn readings(path: &str) -> Vec<Vec<String>> {
             let bare: Vec<String> = bare.filter(|segment| !segment.is_empty()).collect();
             let mut unformatted = bare.clone();
             if let Some(last) = unformatted.last_mut() {
-                last.truncate(
-                    FORMAT_SUFFIXES.iter().find_map(|suffix| last.strip_suffix(suffix)).unwrap_or(last).len(),
-                );
+                let split = last
+                    .rsplit_once('.')
+                    .filter(|(name, suffix)| !name.is_empty() && suffix.len() <= MAX_FORMAT_SUFFIX);
+                last.truncate(split.map_or(last.len(), |(name, _)| name.len()));
             }
             for reading in [whole, bare, unformatted] {
                 if !all.contains(&reading) {

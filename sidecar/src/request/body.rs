@@ -1,20 +1,20 @@
 //! Chooses a body's media type and encodes it.
 
-use std::collections::BTreeMap;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use codemode_catalog::{Operation, Value, is_json};
 use http::{HeaderMap, header::CONTENT_TYPE};
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Asked, BuildError, data::Data, headers::header_value, invalid, multipart, parameter_names, style, xml};
+use super::{Asked, BuildError, data::Data, headers::header_value, invalid, multipart, style, xml};
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 /// Structured data that is not sent as JSON is parsed here, at many times its size.
-const MAX_STRUCTURED_BYTES: usize = 4 << 20;
+const MAX_STRUCTURED_BYTES: usize = 12 << 20;
+
+const TOO_LARGE: &str = "The fields of a form or XML body may take 12 MB; send large content as a Blob";
 
 /// What the script gave.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -43,7 +43,7 @@ pub struct File<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Family {
+pub enum Family {
     Json,
     Form,
     Multipart,
@@ -51,8 +51,8 @@ enum Family {
     Other,
 }
 
-fn family(media_type: &str) -> Family {
-    let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+pub fn family(media_type: &str) -> Family {
+    let essence = media_type.trim().split([';', ',', ' ', '\t']).next().unwrap_or_default().to_ascii_lowercase();
     match essence.as_str() {
         FORM => Family::Form,
         _ if is_json(&essence) => Family::Json,
@@ -77,6 +77,23 @@ pub fn encode(
     files.reverse();
     let in_headers = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let offered: Vec<_> = operation.iter().flat_map(|operation| operation.request_content().entries()).collect();
+    let offers = |wanted: &[Family]| offered.iter().any(|(name, _)| wanted.contains(&family(name)));
+    let is_raw = asked.fetch || asked.raw_body == Some(true);
+    let takes_only_fields = offers(&[Family::Form, Family::Multipart]) && !offers(&[Family::Json, Family::Other]);
+    let kind = match kind {
+        Kind::Json if text == "null" && !offers(&[Family::Json]) => return Ok(None),
+        // The script stringified what it need not have.
+        Kind::Text
+            if takes_only_fields
+                && !is_raw
+                && asked.content_type.is_none()
+                && in_headers.is_none()
+                && is_json_document(&text) =>
+        {
+            Kind::Json
+        }
+        other => other,
+    };
     let mut media_type = asked
         .content_type
         .as_deref()
@@ -84,11 +101,10 @@ pub fn encode(
         .unwrap_or_else(|| choose(kind, &text, &files, &offered))
         .to_owned();
     let media = offered.iter().find(|(name, _)| family(name) == family(&media_type)).map(|(_, media)| *media);
-    let is_raw = asked.fetch || asked.raw_body == Some(true);
     let body = match (kind, family(&media_type)) {
         (Kind::Bytes, _) => files.pop().map(|file| file.bytes).unwrap_or_default(),
-        // Text that is already a JSON document was stringified by the script.
-        (Kind::Text, Family::Json) if !is_raw && !is_json_document(&text) => {
+        // Text that starts like JSON was stringified by the script.
+        (Kind::Text, Family::Json) if !is_raw && !starts_like_json(&text) => {
             serde_json::Value::from(String::from_utf8_lossy(&text)).to_string().into()
         }
         (Kind::Text, _) => text,
@@ -99,8 +115,12 @@ pub fn encode(
     Ok(Some(body))
 }
 
+fn starts_like_json(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start().first(), Some(b'{' | b'['))
+}
+
 fn is_json_document(text: &[u8]) -> bool {
-    matches!(text.trim_ascii_start().first(), Some(b'{' | b'[')) && serde_json::from_slice::<IgnoredAny>(text).is_ok()
+    starts_like_json(text) && serde_json::from_slice::<IgnoredAny>(text).is_ok()
 }
 
 /// The offered media type that suits the value best.
@@ -118,7 +138,9 @@ fn choose<'a>(kind: Kind, text: &[u8], files: &'a [File], offered: &[(&'a str, V
         Kind::Text if text.trim_ascii_start().starts_with(b"<") => (&[Xml, Other, Json], "text/plain; charset=utf-8"),
         Kind::Text => (&[Other, Xml, Form, Json], "text/plain; charset=utf-8"),
         Kind::Json if files.is_empty() => (&[Json, Form, Multipart, Xml, Other], JSON),
-        Kind::Json => (&[Multipart, Json], MULTIPART),
+        Kind::Json => {
+            (&[Multipart, Json], if offered.iter().any(|(name, _)| *name == "*/*") { JSON } else { MULTIPART })
+        }
         Kind::Parts if !files.is_empty() => (&[Multipart], MULTIPART),
         Kind::Parts => (&[Multipart, Form], MULTIPART),
         Kind::Fields => (&[Form, Multipart], FORM),
@@ -140,7 +162,7 @@ fn structured(
     media_type: &mut String,
 ) -> Result<Bytes, BuildError> {
     if json.len() > MAX_STRUCTURED_BYTES {
-        return invalid("The fields of a form or XML body may take 4 MB; send large content as a Blob or as text");
+        return invalid(TOO_LARGE);
     }
     let mut data: Data = serde_json::from_slice(json).or_else(|error| invalid(format!("The body {error}")))?;
     if let (Kind::Fields | Kind::Parts, Data::List(pairs)) = (kind, &data) {
@@ -148,6 +170,9 @@ fn structured(
             if let Data::List(pair) = pair { Some((pair.first()?.to_text(), pair.get(1)?.clone())) } else { None }
         };
         data = Data::Map(pairs.iter().filter_map(pair).collect());
+    }
+    if data.spread_size(0) > MAX_STRUCTURED_BYTES {
+        return invalid(TOO_LARGE);
     }
     let encoding = |name: &str| media.map(|media| media.get("encoding").get(name)).filter(|encoding| encoding.exists());
     let base64 = |number: usize| files.get(number).map(|file| BASE64_STANDARD.encode(&file.bytes)).unwrap_or_default();
@@ -161,7 +186,11 @@ fn structured(
         }
         (Family::Form, Data::Map(fields)) => {
             let mut pairs = Vec::new();
-            fields.iter().for_each(|(name, value)| style::pairs(name, value, encoding(name), &mut pairs));
+            for (name, value) in fields {
+                let as_text = style::wants_json_text(value, media.map(|media| media.get("schema").property(name)))
+                    .then(|| Data::Text(value.to_text()));
+                style::pairs(name, as_text.as_ref().unwrap_or(value), encoding(name), &mut pairs);
+            }
             pairs.join("&").into()
         }
         (Family::Form | Family::Multipart, _) => {
@@ -173,13 +202,4 @@ fn structured(
         }
         (Family::Other, _) => data.to_text().into(),
     })
-}
-
-/// The names of the top-level fields of an encoded body, however it was made.
-pub fn field_names(headers: &HeaderMap, body: &[u8]) -> Vec<String> {
-    match family(&String::from_utf8_lossy(headers.get(CONTENT_TYPE).map_or(&[], |value| value.as_bytes()))) {
-        Family::Form => parameter_names(body).collect(),
-        Family::Multipart => multipart::field_names(body),
-        _ => serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(body).unwrap_or_default().into_keys().collect(),
-    }
 }

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 /// `js/body.js` writes a file as an object with this key and the file's number.
 const FILE_KEY: &str = "\0file";
 const MAX_DEPTH: usize = 32;
+const MAX_VALUES: usize = 100_000;
 
 #[derive(Clone, Debug)]
 pub enum Data {
@@ -21,8 +22,23 @@ pub enum Data {
 
 impl<'de> Deserialize<'de> for Data {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(<&RawValue>::deserialize(deserializer)?.get(), 0).map_err(D::Error::custom)
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        if count_values(json) > MAX_VALUES {
+            return Err(Error::custom(format!("has more than {MAX_VALUES} values")));
+        }
+        Self::parse(json, 0).map_err(D::Error::custom)
     }
+}
+
+/// Without building anything, which would take many times the text's size.
+fn count_values(json: &str) -> usize {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let separates = |byte: &u8| {
+        in_string ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        !in_string && matches!(byte, b',' | b'[' | b'{')
+    };
+    json.bytes().filter(separates).count()
 }
 
 impl Data {
@@ -49,6 +65,18 @@ impl Data {
             }
             _ => Self::Literal(json.to_owned()),
         })
+    }
+
+    /// About how long it is once every scalar is written under its whole name, which can be far longer than its JSON.
+    pub fn spread_size(&self, name_length: usize) -> usize {
+        match self {
+            Self::List(items) => items.iter().map(|item| item.spread_size(name_length + 3)).sum(),
+            Self::Map(members) => {
+                members.iter().map(|(key, member)| member.spread_size(name_length + key.len() + 2)).sum()
+            }
+            Self::Text(text) | Self::Literal(text) => name_length + text.len(),
+            Self::Null | Self::File(_) => name_length,
+        }
     }
 
     pub fn members(&self) -> &[(String, Data)] {

@@ -4,11 +4,15 @@ use codemode_catalog::Operation;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use super::{BuildError, data::Data, invalid, style, target};
+use super::{Asked, BuildError, data::Data, invalid, style, target};
 use crate::{policy::Refusal, spec::Api};
 
 /// Routing, framing, and what a proxy in front of the API would believe.
-const FORBIDDEN: [&str; 23] = [
+const FORBIDDEN: [&str; 27] = [
+    "client-ip",
+    "x-originating-ip",
+    "fastly-client-ip",
+    "x-remote-user",
     "host",
     "connection",
     "keep-alive",
@@ -47,15 +51,15 @@ pub fn is_reserved_header(name: &str) -> bool {
 pub fn build(
     api: &Api,
     operation: Option<Operation>,
-    given: Option<&Data>,
+    asked: &Asked,
     url: &Url,
     had_credential: &mut bool,
 ) -> Result<HeaderMap, BuildError> {
-    let (mut headers, given) = (HeaderMap::new(), target::object("headers", given)?);
+    let (mut headers, given) = (HeaderMap::new(), target::object("headers", asked.headers.as_ref())?);
     if given.len() > MAX_HEADERS {
         return invalid(format!("A request may have {MAX_HEADERS} headers"));
     }
-    let constants = operation.map(|operation| target::constants(operation, "header")).unwrap_or_default();
+    let constants = target::constants(operation, &asked.path, "header");
     for (written, value) in constants.iter().chain(given).filter(|(_, value)| !matches!(value, Data::Null)) {
         let Ok(name) = HeaderName::from_bytes(written.as_bytes()) else {
             return invalid(format!("{written:?} is not a header name"));
@@ -88,6 +92,6 @@ pub fn build(
 }
 
 pub fn header_value(name: &str, text: &str) -> Result<HeaderValue, BuildError> {
-    HeaderValue::from_str(text)
+    HeaderValue::from_bytes(text.as_bytes())
         .or_else(|_| invalid(format!("The header {name} may not hold a line break or a control character")))
 }

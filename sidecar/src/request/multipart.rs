@@ -1,7 +1,7 @@
 //! `multipart/form-data`, as browsers write it.
 
 use bytes::Bytes;
-use codemode_catalog::Value;
+use codemode_catalog::{Value, is_json};
 
 use super::{BuildError, body::File, data::Data, headers::header_value, invalid, style};
 
@@ -23,7 +23,7 @@ pub fn encode(
     let mut writer = Writer { out: Vec::new(), boundary: format!("codemode-{}", hex::encode(random)), files };
     for (name, value) in fields {
         let encoding = media.map(|media| media.get("encoding").get(name));
-        let schema = media.map(|media| media.get("schema").get("properties").get(name));
+        let schema = media.map(|media| media.get("schema").property(name));
         let is_binary =
             |schema: Value| schema.get("format").text() == "binary" || schema.get("contentMediaType").exists();
         let is_file = schema.is_some_and(|schema| is_binary(schema) || is_binary(schema.get("items")));
@@ -39,6 +39,13 @@ pub fn encode(
             }
             Data::List(_) if encoding.is_some_and(|e| e.get("explode").as_bool() == Some(false)) => {
                 parts.push((name.clone(), Data::Text(style::header_value(value, None))));
+            }
+            Data::List(items)
+                if style::wants_json_text(value, schema)
+                    || declared.is_some_and(is_json)
+                        && items.iter().all(|item| matches!(item, Data::Text(_) | Data::Literal(_))) =>
+            {
+                parts.push((name.clone(), value.clone()));
             }
             Data::List(items) => parts.extend(items.iter().map(|item| (name.clone(), item.clone()))),
             other => parts.push((name.clone(), other.clone())),
@@ -87,23 +94,9 @@ impl Writer<'_> {
             self.out.extend_from_slice(piece);
         }
         // A frame can name one file many times.
-        if self.out.len() > self.files.iter().map(|file| file.bytes.len()).sum::<usize>() + (16 << 20) {
+        if self.out.len() > self.files.iter().map(|file| file.bytes.len()).sum::<usize>() + (32 << 20) {
             return invalid("The body has too many parts");
         }
         Ok(())
     }
-}
-
-/// The names of the parts, by a search that errs towards finding too many.
-pub fn field_names(body: &[u8]) -> Vec<String> {
-    let finder = aho_corasick::AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .build(["; name=", ";name="])
-        .expect("two short patterns");
-    let name = |at: usize| {
-        let rest = &body[at..body.len().min(at + 256)];
-        let mut words = rest.split(|byte| b"\"';\r\n".contains(byte)).filter(|word| !word.is_empty());
-        String::from_utf8_lossy(words.next().unwrap_or_default()).into_owned()
-    };
-    finder.find_iter(body).map(|found| name(found.end())).collect()
 }

@@ -30,10 +30,20 @@ pub fn escape(text: &str) -> String {
 fn as_declared(value: &Data, declaration: Option<Value>) -> Data {
     let media_type =
         declaration.map(|d| d.get("content").entries().next().map_or(d.get("contentType").text(), |(name, _)| name));
-    match media_type.is_some_and(is_json) && !matches!(value, Data::Text(_)) {
+    let schema = declaration.map(|declaration| declaration.get("schema"));
+    match media_type.is_some_and(is_json) && !matches!(value, Data::Text(_)) || wants_json_text(value, schema) {
         true => Data::Text(value.to_json(&|_| String::new())),
         false => value.clone(),
     }
+}
+
+/// Some APIs declare a string and mean JSON in it, as Slack's `blocks` and Docker's `filters` do.
+pub fn wants_json_text(value: &Data, schema: Option<Value>) -> bool {
+    let is_nested = match value {
+        Data::List(items) => !items.iter().all(Data::is_scalar),
+        other => !other.is_scalar(),
+    };
+    is_nested && schema.is_some_and(|schema| schema.get("type").text() == "string")
 }
 
 fn settings<'d>(declaration: Option<Value<'d>>, default: &'d str) -> (&'d str, bool) {

@@ -9,7 +9,8 @@ use crate::{
     spec::Api,
 };
 
-const MAX_URL_BYTES: usize = 64 << 10;
+const MAX_URL_BYTES: usize = 65_000;
+const TOO_LONG: &str = "The URL is longer than 64 KB; send large data as the body";
 
 pub fn resolve<'a>(api: &'a Api, method: &str, asked: &Asked) -> Result<(Url, Option<Operation<'a>>), BuildError> {
     let named = api.operation_named(method, &asked.path);
@@ -26,18 +27,26 @@ pub fn resolve<'a>(api: &'a Api, method: &str, asked: &Asked) -> Result<(Url, Op
     if written_query.contains(char::is_control) {
         return Err(Refusal::Path("a control character").into());
     }
-    let (mut url, operation) = locate(api, method, &path, named)?;
-    let is_used = |name: &str| {
-        let mut templates = [template].into_iter().chain(operation.map(|operation| operation.path));
-        templates.any(|template| placeholders(template).any(|(_, used)| used.is_some_and(|used| bare(used) == name)))
+    let (mut url, operation) = locate(api, method, &path, written_query, named)?;
+    // A path may come with its values filled in already.
+    let is_used = |name: &str, value: &Data| {
+        let names =
+            |template: &str| placeholders(template).any(|(_, used)| used.is_some_and(|used| bare(used) == name));
+        let is_filled = || [value.to_text(), style::escape(&value.to_text())].iter().any(|text| path.contains(text));
+        names(text)
+            || matches!(value, Data::Null)
+            || operation.is_some_and(|operation| names(operation.path) && is_filled())
     };
-    if let Some((name, _)) = params.iter().find(|(name, _)| !is_used(name)) {
-        return invalid(format!("params.{name} fills no {{placeholder}} of the path; query parameters go in `query`"));
+    if let Some((name, _)) = params.iter().find(|(name, value)| !is_used(name, value)) {
+        return invalid(format!("params.{name} fills no {{{name}}} in the path; query parameters go in `query`"));
     }
-    let query = query(written_query, asked, operation)?;
+    if asked.query.as_ref().is_some_and(|query| query.spread_size(0) > MAX_URL_BYTES) {
+        return invalid(TOO_LONG);
+    }
+    let query = query(written_query, asked, operation, &constants(operation, &asked.path, "query"))?;
     url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     if url.as_str().len() > MAX_URL_BYTES {
-        return invalid("The URL is longer than 64 KB; send large data as the body");
+        return invalid(TOO_LONG);
     }
     Ok((url, operation))
 }
@@ -64,6 +73,14 @@ fn fill(template: &str, params: &[(String, Data)], operation: Option<Operation>)
         let value = params.iter().find(|(key, _)| key == name).map_or(&Data::Null, |(_, value)| value);
         let declaration = operation.and_then(|operation| operation.parameter("path", name));
         let spans = name != placeholder || operation.is_some_and(|operation| is_multi_segment(operation, placeholder));
+        if matches!(value, Data::Map(_))
+            && declaration.is_none_or(|declared| !matches!(declared.get("schema").get("type").text(), "" | "object"))
+        {
+            return invalid(format!("params.{name} is an object, but the path wants one value"));
+        }
+        if path.len() + value.spread_size(name.len()) > MAX_URL_BYTES {
+            return invalid(TOO_LONG);
+        }
         let text = style::path_value(name, value, declaration, spans);
         // An empty value would turn `/items/{id}` into the whole collection.
         if matches!(value, Data::Null) || text.is_empty() && !spans {
@@ -78,10 +95,11 @@ fn locate<'a>(
     api: &'a Api,
     method: &str,
     path: &str,
+    query: &str,
     named: Option<Operation<'a>>,
 ) -> Result<(Url, Option<Operation<'a>>), BuildError> {
     let parse = |text: &str| Url::parse(text).or_else(|error| invalid(format!("{path} is not a valid URL: {error}")));
-    let find = |path| api.policy.find(&api.catalog, method, path);
+    let find = |path: &str| api.policy.find(&api.catalog, method, path, query);
     if path.starts_with("//") {
         return Err(Refusal::Path("two slashes at its start").into());
     }
@@ -90,8 +108,7 @@ fn locate<'a>(
         if url.authority().contains('@') {
             return Err(Refusal::Path("a login before its host").into());
         }
-        let operation =
-            api.policy.servers.containing(&url).find_map(|(_, rest)| api.policy.find(&api.catalog, method, rest));
+        let operation = api.policy.servers.containing(&url).find_map(|(_, rest)| find(rest));
         return Ok((url, operation));
     }
     let operation = named.or_else(|| find(path));
@@ -100,14 +117,21 @@ fn locate<'a>(
 }
 
 /// The pairs written in `path`, as they are, then those of `query`. A name in both takes its value from `query`.
-fn query(written: &str, asked: &Asked, operation: Option<Operation>) -> Result<String, BuildError> {
+fn query(
+    written: &str,
+    asked: &Asked,
+    operation: Option<Operation>,
+    constants: &[(String, Data)],
+) -> Result<String, BuildError> {
     let mut given = Vec::new();
     match &asked.query {
         Some(Data::Text(text)) => given.extend(text.split('&').map(str::to_owned)),
         query => {
-            let constants = operation.map(|operation| constants(operation, "query")).unwrap_or_default();
             let members = object("query", query.as_ref())?;
-            let unset = constants.iter().filter(|(name, _)| !members.iter().any(|(key, _)| key == name));
+            let unset = constants.iter().filter(|(name, _)| {
+                !members.iter().any(|(key, _)| key == name)
+                    && !super::parameter_names(written.as_bytes()).any(|key| key == *name)
+            });
             for (name, value) in unset.chain(members).filter(|(_, value)| !matches!(value, Data::Null)) {
                 style::pairs(
                     name,
@@ -120,7 +144,8 @@ fn query(written: &str, asked: &Asked, operation: Option<Operation>) -> Result<S
     }
     let name = |pair: &str| super::parameter_names(pair.as_bytes()).next();
     let overridden: std::collections::HashSet<_> = given.iter().map(|pair| name(pair)).collect();
-    let mut kept = Vec::new();
+    let mut kept: Vec<String> = Vec::new();
+    let mut length = 0;
     for pair in written.split('&').filter(|pair| !overridden.contains(&name(pair))) {
         let is_placeholder = pair.split_once("={").and_then(|(_, rest)| rest.strip_suffix('}')).is_some_and(|name| {
             !asked.fetch && !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
@@ -130,16 +155,32 @@ fn query(written: &str, asked: &Asked, operation: Option<Operation>) -> Result<S
         } else {
             pair.to_owned()
         });
+        length += kept.last().map_or(0, String::len);
+        if length > MAX_URL_BYTES {
+            return invalid(TOO_LONG);
+        }
     }
     Ok(kept.into_iter().chain(given).filter(|pair| !pair.is_empty()).collect::<Vec<_>>().join("&"))
 }
 
-/// RPC-style descriptions tell operations apart by a `#label`, and by required parameters with one possible value.
-pub fn constants(operation: Operation, place: &str) -> Vec<(String, Data)> {
-    let required = operation.parameters(place).filter(|p| operation.path.contains('#') && p.get("required").is_true());
-    let constant = |parameter: codemode_catalog::Value| {
-        let [only] = parameter.get("schema").get("enum").items().take(2).collect::<Vec<_>>()[..] else { return None };
-        Some((parameter.get("name").text().to_owned(), Data::Text(only.text().to_owned())))
-    };
-    required.filter_map(constant).collect()
+/// What tells the operation from others with its template: the query in its key, and, if the script named it by its
+/// `#label`, the required parameters that have one possible value.
+pub fn constants(operation: Option<Operation>, asked_path: &str, place: &str) -> Vec<(String, Data)> {
+    let constant = |name: &str, value: &str| (name.to_owned(), Data::Text(value.to_owned()));
+    match operation {
+        Some(operation) if operation.path.contains('#') && operation.path == asked_path => {
+            let required = operation.parameters(place).filter(|parameter| parameter.get("required").is_true());
+            let only_value = |parameter: codemode_catalog::Value| {
+                let [only] = parameter.get("schema").get("enum").items().take(2).collect::<Vec<_>>()[..] else {
+                    return None;
+                };
+                Some(constant(parameter.get("name").text(), only.text()))
+            };
+            required.filter_map(only_value).collect()
+        }
+        Some(operation) if !operation.path.contains('#') && place == "query" => {
+            operation.marks().filter_map(|(name, value)| Some(constant(name, value?))).collect()
+        }
+        _ => Vec::new(),
+    }
 }

@@ -8,10 +8,11 @@ pub fn encode(data: &Data, schema: Option<Value>) -> Result<String, BuildError> 
     let root_name = schema.and_then(|schema| schema.get("xml").get("name").as_str().or(schema.reference_name()));
     let mut out = String::from(r#"<?xml version="1.0" encoding="UTF-8"?>"#);
     match (root_name, data.members()) {
-        (Some(name), _) => element(name, data, schema, &mut out)?,
-        (None, [(name, only)]) => {
-            element(name, only, schema.map(|schema| schema.get("properties").get(name)), &mut out)?
+        (Some(name), [(key, only)]) if key == name && !schema.is_some_and(|schema| schema.property(key).exists()) => {
+            tagged(name, only, schema, &mut out)?
         }
+        (Some(name), _) => tagged(name, data, schema, &mut out)?,
+        (None, [(name, only)]) => tagged(name, only, schema.map(|schema| schema.property(name)), &mut out)?,
         (None, _) => {
             return invalid(
                 "The spec gives this XML body no root element; send it as a string, or as { rootName: { … } }",
@@ -38,14 +39,18 @@ fn tag(name: &str, schema: Option<Value>) -> Result<String, BuildError> {
 }
 
 fn element(name: &str, data: &Data, schema: Option<Value>, out: &mut String) -> Result<(), BuildError> {
-    let items_schema = schema.map(|schema| schema.get("items"));
     match data {
-        Data::Null => return Ok(()),
+        Data::Null => Ok(()),
         Data::List(items) if !hint(schema, "wrapped").is_some_and(Value::is_true) => {
-            return items.iter().try_for_each(|item| element(name, item, items_schema, out));
+            items.iter().try_for_each(|item| element(name, item, schema.map(|schema| schema.get("items")), out))
         }
-        _ => {}
+        _ => tagged(name, data, schema, out),
     }
+}
+
+/// Exactly one element, whatever the data.
+fn tagged(name: &str, data: &Data, schema: Option<Value>, out: &mut String) -> Result<(), BuildError> {
+    let items_schema = schema.map(|schema| schema.get("items"));
     let (own_tag, mut content) = (tag(name, schema)?, String::new());
     *out += &format!("<{own_tag}");
     if let Some(namespace) = hint(schema, "namespace") {
@@ -53,10 +58,12 @@ fn element(name: &str, data: &Data, schema: Option<Value>, out: &mut String) -> 
         *out += &format!(" xmlns{prefix}=\"{}\"", escape(namespace.text()));
     }
     match data {
-        Data::List(items) => items.iter().try_for_each(|item| element(&own_tag, item, items_schema, &mut content))?,
+        Data::List(items) => items.iter().try_for_each(|item| {
+            element(items_schema.and_then(Value::reference_name).unwrap_or(&own_tag), item, items_schema, &mut content)
+        })?,
         Data::Map(members) => {
             for (key, member) in members {
-                let property = schema.map(|schema| schema.get("properties").get(key));
+                let property = schema.map(|schema| schema.property(key));
                 match hint(property, "attribute").is_some_and(Value::is_true) {
                     true => *out += &format!(" {}=\"{}\"", tag(key, property)?, escape(&member.to_text())),
                     false => element(key, member, property, &mut content)?,

@@ -8,10 +8,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::cache::Cache;
-use crate::{
-    gate::Serving,
-    upstream::{client::small_exchange, retry_delay},
-};
+use crate::{gate::Serving, upstream::retry_delay};
 
 const DEFAULT_BATCH: u32 = 16;
 const RETRIES_FOR_INDEX: u32 = 6;
@@ -114,7 +111,7 @@ impl Provider {
     ) -> Result<Vec<Vector>, String> {
         let mut retries = 0;
         loop {
-            let (head, body) = small_exchange(self.request(serving, texts, purpose)?).await?;
+            let (head, body) = serving.clients.fetch(self.request(serving, texts, purpose)?).await?;
             let (status, answer): (_, Value) = (head.status(), serde_json::from_slice(&body).unwrap_or_default());
             if status.is_success() {
                 return read_vectors(&answer)

@@ -5,19 +5,20 @@ use std::{convert::Infallible, sync::Arc};
 use http::StatusCode;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, sync::Semaphore};
 
-use super::{Reply, SLOW_CLIENT, accept, connection_settings, reply};
+use super::{MAX_CONNECTIONS, Reply, SLOW_CLIENT, accept, connection_settings, reply};
 use crate::{gate::Gate, metrics::METRICS};
 
 pub async fn serve(gate: Arc<Gate>, listener: TcpListener) {
-    loop {
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(place) = places.clone().acquire_owned().await {
         let (stream, gate) = (accept(&listener).await, gate.clone());
         let service =
             service_fn(move |request| std::future::ready(Ok::<_, Infallible>(answer(&gate, request.uri().path()))));
-        tokio::spawn(
-            connection_settings().header_read_timeout(SLOW_CLIENT).serve_connection(TokioIo::new(stream), service),
-        );
+        let connection =
+            connection_settings().header_read_timeout(SLOW_CLIENT).serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(async move { (connection.await, drop(place)) });
     }
 }
 

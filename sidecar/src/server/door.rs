@@ -5,19 +5,24 @@ use std::sync::Arc;
 use codemode_api::CallerKind;
 use http::{HeaderValue, Method, Request, StatusCode, header};
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use serde_json::json;
+use tokio::sync::Semaphore;
 use url::Url;
 
 use super::{Reply, SLOW_CLIENT, mcp, reply};
 use crate::{callers::Rejection, gate::Gate, metrics::METRICS, upstream::address::names_loopback};
 
 const MAX_BODY_BYTES: usize = 2 << 20;
+const SMALL_BODY_BYTES: u64 = 16 << 10;
+const LARGE_BODIES_AT_ONCE: usize = 32;
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub struct Door {
     gate: Arc<Gate>,
     mcp: mcp::Service,
+    /// For reading bodies that are large, or of unknown size.
+    large_bodies: Semaphore,
 }
 
 fn refuse(status: StatusCode, message: impl ToString) -> Reply {
@@ -31,7 +36,7 @@ fn text<B>(request: &Request<B>, name: header::HeaderName) -> Option<&str> {
 
 impl Door {
     pub fn new(gate: Arc<Gate>) -> Self {
-        Self { mcp: mcp::service(gate.clone()), gate }
+        Self { mcp: mcp::service(gate.clone()), large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE), gate }
     }
 
     pub async fn handle(&self, request: Request<Incoming>) -> Reply {
@@ -54,7 +59,12 @@ impl Door {
             }
             ("/mcp" | "/mcp/", _) => self.admit(request).await,
             (path, Some(jwt)) if path.starts_with(METADATA_PATH) => {
-                let metadata = json!({ "resource": self.own_url(&request), "authorization_servers": [jwt.issuer], "bearer_methods_supported": ["header"] });
+                let scopes: Vec<_> =
+                    jwt.required_claims.get("scope").iter().flat_map(|scopes| scopes.split(' ')).collect();
+                let mut metadata = json!({ "resource": self.own_url(&request), "authorization_servers": [jwt.issuer], "bearer_methods_supported": ["header"] });
+                if !scopes.is_empty() {
+                    metadata["scopes_supported"] = scopes.into();
+                }
                 reply(StatusCode::OK, "application/json", metadata.to_string())
             }
             _ => refuse(StatusCode::NOT_FOUND, "MCP is at /mcp"),
@@ -112,14 +122,19 @@ impl Door {
         let caller = match self
             .gate
             .callers
-            .authenticate(text(&request, header::AUTHORIZATION), &keys.store, keys.clients.as_deref())
+            .authenticate(text(&request, header::AUTHORIZATION), &keys.store, keys.clients.as_ref())
             .await
         {
             Ok(caller) => caller,
             Err(rejection) => return self.challenge(&request, rejection),
         };
         let (mut head, body) = request.into_parts();
-        let body = match tokio::time::timeout(SLOW_CLIENT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        let read = async {
+            let is_small = body.size_hint().upper().is_some_and(|size| size <= SMALL_BODY_BYTES);
+            let _turn = if is_small { None } else { self.large_bodies.acquire().await.ok() };
+            Limited::new(body, MAX_BODY_BYTES).collect().await
+        };
+        let body = match tokio::time::timeout(SLOW_CLIENT, read).await {
             Ok(Ok(body)) => body.to_bytes(),
             Ok(Err(_)) => return refuse(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than the limit of 2 MB"),
             Err(_) => return refuse(StatusCode::REQUEST_TIMEOUT, "the request's body took longer than 10 s"),

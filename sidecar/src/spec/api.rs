@@ -34,6 +34,7 @@ pub struct Api {
     pub(crate) image: Arc<OwnedFd>,
     pub(crate) tools: Vec<rmcp::model::Tool>,
     pub(crate) index: Index,
+    pub(crate) max_body: usize,
     by_path: HashMap<String, Vec<usize>>,
 }
 
@@ -76,6 +77,7 @@ impl Api {
             image: Arc::new(image),
             tools,
             index: Index::default(),
+            max_body: (spec.limits.max_body_mb as usize) << 20,
             by_path,
             policy,
             catalog,

@@ -85,13 +85,18 @@ pub fn check_literal(url: &Url) -> Result<(), Forbidden> {
 }
 
 /// Resolves names to addresses within its reach.
-#[derive(Clone, Copy)]
-pub struct Resolver(pub Reach);
+#[derive(Clone)]
+pub struct Resolver {
+    pub reach: Reach,
+    /// It may be private even where the targets may not.
+    pub proxy_host: Option<String>,
+}
 
 impl Resolver {
     /// One bad address refuses the name: a mixed answer is no accident.
-    fn check_all(self, host: &str, addresses: &[SocketAddr]) -> Result<(), Forbidden> {
-        let reach = if host == "localhost" && self.0 > Reach::Public { Reach::Loopback } else { self.0 };
+    fn check_all(&self, host: &str, addresses: &[SocketAddr]) -> Result<(), Forbidden> {
+        let reach = if self.proxy_host.as_deref() == Some(host) { Reach::Private } else { self.reach };
+        let reach = if host == "localhost" && reach > Reach::Public { Reach::Loopback } else { reach };
         addresses.iter().try_for_each(|address| check(host, address.ip(), reach))
     }
 
@@ -104,7 +109,7 @@ impl Resolver {
 
 impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let lookup = self.lookup(name.as_str().to_owned());
+        let lookup = self.clone().lookup(name.as_str().to_owned());
         Box::pin(async move { Ok(Box::new(lookup.await?.into_iter()) as Addrs) })
     }
 }
@@ -153,7 +158,11 @@ mod tests {
         ] {
             let addresses: Vec<_> =
                 answer.split(' ').map(|address| SocketAddr::new(address.parse().unwrap(), 0)).collect();
-            assert_eq!(Resolver(reach).check_all(host, &addresses).is_ok(), is_allowed, "{host} at {answer}");
+            assert_eq!(
+                Resolver { reach, proxy_host: None }.check_all(host, &addresses).is_ok(),
+                is_allowed,
+                "{host} at {answer}"
+            );
         }
     }
 

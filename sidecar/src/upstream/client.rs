@@ -6,7 +6,6 @@ use std::{
 };
 
 use codemode_api::{CodemodeApiSpec, CredentialKind, Problem, Reason, SecretRef};
-use http::StatusCode;
 use reqwest::{Client, ClientBuilder};
 use rustls::{
     ClientConfig, ConfigBuilder, RootCertStore,
@@ -93,9 +92,12 @@ impl Clients {
             }
             None => tls().with_no_client_auth(),
         };
+        let proxy_host = spec.proxy.as_ref().and_then(|proxy| Some(Url::parse(&proxy.url).ok()?.domain()?.to_owned()));
         let client = |tls, reach| {
-            let builder =
-                configured(tls).redirect(reqwest::redirect::Policy::none()).no_proxy().dns_resolver(Resolver(reach));
+            let builder = configured(tls)
+                .redirect(reqwest::redirect::Policy::none())
+                .no_proxy()
+                .dns_resolver(Resolver { reach, proxy_host: proxy_host.clone() });
             let builder =
                 proxy.iter().cloned().fold(builder, ClientBuilder::proxy).pool_idle_timeout(Duration::from_secs(30));
             builder.build().map_err(|error| Reason::InvalidResource.because(with_causes(error)))
@@ -103,11 +105,7 @@ impl Clients {
         Ok(Self {
             api: client(api_tls, Reach::Private)?,
             named: client(tls().with_no_client_auth(), Reach::Private)?,
-            // This one resolves the proxy's own name, which may well be private.
-            public: client(
-                tls().with_no_client_auth(),
-                if spec.proxy.as_ref().is_some_and(|p| p.no_proxy.is_empty()) { Reach::Private } else { Reach::Public },
-            )?,
+            public: client(tls().with_no_client_auth(), Reach::Public)?,
             is_proxied: proxy.is_some(),
         })
     }
@@ -121,12 +119,23 @@ impl Clients {
         self.check(url, reach).await.map(|()| client)
     }
 
+    /// Sends a request of the gate's own, such as for a token or for keys, and reads its answer.
+    pub async fn fetch(&self, request: reqwest::RequestBuilder) -> Result<(reqwest::Response, Vec<u8>), String> {
+        let failed = |error: reqwest::Error| with_causes(error.without_url());
+        let request = request.timeout(SMALL_REQUEST_TIMEOUT).build().map_err(failed)?;
+        self.check(request.url(), Reach::Private).await.map_err(|refusal| refusal.to_string())?;
+        let mut response = self.named.execute(request).await.map_err(failed)?;
+        let body =
+            read_within(&mut response, MAX_SMALL_BYTES).await.map_err(failed)?.ok_or("the answer is too large")?;
+        Ok((response, body))
+    }
+
     /// What the resolver cannot check as it connects: an address in the URL, and a name that a proxy resolves.
     pub async fn check(&self, url: &Url, reach: Reach) -> Result<(), Refusal> {
         address::check_literal(url).map_err(|forbidden| Refusal::Address(forbidden.to_string()))?;
         let Some(domain) = url.domain().filter(|_| self.is_proxied) else { return Ok(()) };
         // Behind a proxy, outside names often do not resolve at all.
-        let outcome = Resolver(reach).lookup(domain.to_owned()).await;
+        let outcome = Resolver { reach, proxy_host: None }.lookup(domain.to_owned()).await;
         outcome.err().and_then(|error| address::refusal_within(&*error)).map_or(Ok(()), Err)
     }
 }
@@ -151,6 +160,10 @@ fn proxy(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<reqwest::Proxy>
     let invalid = |why: String| Reason::InvalidResource.because(format!("proxy.url cannot be used: {why}."));
     let url = Url::parse(&settings.url).map_err(|error| invalid(error.to_string()))?;
     address::check_literal(&url).map_err(|error| invalid(error.to_string()))?;
+    // A credential may cross plain HTTP to loopback only because that stays on this machine.
+    let loopback = (!address::names_loopback(&url)).then_some(["localhost", "127.0.0.0/8", "::1"]);
+    let direct: Vec<&str> =
+        settings.no_proxy.iter().map(String::as_str).chain(loopback.into_iter().flatten()).collect();
     let mut proxy = reqwest::Proxy::all(url).map_err(|error| invalid(error.to_string()))?;
     if let Some(secret) = &settings.secret_ref {
         proxy = proxy.basic_auth(
@@ -158,7 +171,7 @@ fn proxy(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<reqwest::Proxy>
             store.secret(&secret.name, "password")?.expose_secret(),
         );
     }
-    Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&settings.no_proxy.join(",")))))
+    Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&direct.join(",")))))
 }
 
 /// Reads a whole body, or gives `None` as soon as it passes `limit`.
@@ -174,20 +187,4 @@ pub async fn read_within(response: &mut reqwest::Response, limit: usize) -> reqw
         body.extend_from_slice(&chunk);
     }
     Ok(Some(body))
-}
-
-/// A request of the gate's own, such as for a token or for keys.
-pub async fn small_request(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u8>), String> {
-    let (head, body) = small_exchange(request).await?;
-    Ok((head.status(), body))
-}
-
-pub async fn small_exchange(request: reqwest::RequestBuilder) -> Result<(reqwest::Response, Vec<u8>), String> {
-    let failed = |error: reqwest::Error| with_causes(error.without_url());
-    let (client, request) = request.timeout(SMALL_REQUEST_TIMEOUT).build_split();
-    let request = request.map_err(failed)?;
-    address::check_literal(request.url()).map_err(|forbidden| forbidden.to_string())?;
-    let mut response = client.execute(request).await.map_err(failed)?;
-    let body = read_within(&mut response, MAX_SMALL_BYTES).await.map_err(failed)?.ok_or("the answer is too large")?;
-    Ok((response, body))
 }

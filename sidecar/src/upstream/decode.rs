@@ -25,7 +25,7 @@ pub fn decode(body: &[u8], codings: &[String], limit: usize) -> io::Result<Optio
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
                 Box::new(decoder)
             }
-            _ => return Err(io::Error::other("it has a content coding that the gate cannot check")),
+            _ => return Err(io::Error::other(format!("the gate cannot check the content coding {coding}"))),
         };
         // Each layer is bounded, or an inner one could expand without end and yield nothing.
         reader = Box::new(io::BufReader::new(decoder.take(limit as u64 + 1)));

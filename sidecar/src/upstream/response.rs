@@ -10,7 +10,7 @@ use serde::Serialize;
 use url::Url;
 
 use super::{SendError, Upstream, decode::decode, failure, memory::Room};
-use crate::credential::Scrubber;
+use crate::{credential::Scrubber, off_loop_if, policy::Refusal};
 
 /// Session state, and what describes the transfer and not the body that the script gets.
 const DROPPED: [&str; 6] =
@@ -47,22 +47,36 @@ pub async fn receive(
     let (memory, too_large) = (upstream.memory, || SendError::TooLarge(upstream.memory.max_body >> 20));
     let mut response = Response { status: head.status().as_u16(), ..Response::default() };
     let (room, mut body) = (&mut response.room, Vec::new());
-    let expected = head.content_length().unwrap_or(0) as usize;
-    room.grow_to(expected, memory).await.then_some(()).ok_or_else(too_large)?;
-    body.reserve_exact(expected);
-    while let Some(chunk) = head.chunk().await.map_err(|error| failure(error, &scrubber))? {
-        room.grow_to(body.len() + chunk.len(), memory).await.then_some(()).ok_or_else(too_large)?;
-        body.extend_from_slice(&chunk);
+    let is_slice = head
+        .headers()
+        .get(header::CONTENT_RANGE)
+        .is_none_or(|range| range.as_bytes().to_ascii_lowercase().starts_with(b"bytes"));
+    if head.status() == 206 && is_slice && !scrubber.is_empty() {
+        return Err(SendError::Refused(Refusal::Range));
     }
     let codings = codings(head.headers());
+    let expected = head.content_length().unwrap_or(0) as usize;
+    match codings.is_empty() {
+        true => *room = Room::exactly(expected, memory).await.ok_or_else(too_large)?,
+        false => room.grow_to(expected, memory, upstream.share).await.ok_or_else(too_large)?,
+    }
+    body.reserve_exact(expected);
+    while let Some(chunk) = head.chunk().await.map_err(|error| failure(error, &scrubber))? {
+        room.grow_to(body.len() + chunk.len(), memory, upstream.share).await.ok_or_else(too_large)?;
+        body.extend_from_slice(&chunk);
+    }
     if !codings.is_empty() && !body.is_empty() {
         let encoded = Arc::new((body, codings));
         body = loop {
             let (encoded, limit) = (encoded.clone(), room.size);
-            match work(room.is_large(), move || decode(&encoded.0, &encoded.1, limit)).await {
+            match off_loop_if(room.is_large(), move || decode(&encoded.0, &encoded.1, limit)).await {
                 Ok(Some(plain)) => break plain,
-                Ok(None) => room.grow_to(limit + 1, memory).await.then_some(()).ok_or_else(too_large)?,
-                Err(error) => return Err(SendError::Broken(format!("the response cannot be decompressed: {error}"))),
+                Ok(None) => room.grow_to(limit + 1, memory, upstream.share).await.ok_or_else(too_large)?,
+                Err(error) => {
+                    return Err(SendError::Broken(
+                        scrubber.scrub_text(format!("the response cannot be decompressed: {error}")),
+                    ));
+                }
             }
         };
     }
@@ -75,11 +89,7 @@ pub async fn receive(
         // Such a body only repeats the address.
         body.clear();
     }
-    Ok(work(response.room.is_large(), move || response.with_body(body, &scrubber, as_text)).await)
-}
-
-async fn work<T: Send + 'static>(is_long: bool, job: impl FnOnce() -> T + Send + 'static) -> T {
-    if is_long { tokio::task::spawn_blocking(job).await.expect("the job does not panic") } else { job() }
+    Ok(off_loop_if(response.room.is_large(), move || response.with_body(body, &scrubber, as_text)).await)
 }
 
 fn codings(headers: &HeaderMap) -> Vec<String> {
@@ -87,7 +97,9 @@ fn codings(headers: &HeaderMap) -> Vec<String> {
         [header::CONTENT_ENCODING, header::TRANSFER_ENCODING].into_iter().flat_map(|name| headers.get_all(name));
     let listed = values.flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
     let names = listed.map(|name| String::from_utf8_lossy(name).trim().to_ascii_lowercase());
-    names.filter(|name| !["", "identity", "chunked", "none", "utf-8"].contains(&name.as_str())).collect()
+    names
+        .filter(|name| !["", "identity", "chunked", "aws-chunked", "binary", "none", "utf-8"].contains(&name.as_str()))
+        .collect()
 }
 
 fn copy_headers(headers: &HeaderMap, scrubber: &Scrubber, response: &mut Response) {
@@ -111,14 +123,22 @@ impl Response {
             .split("charset=")
             .nth(1)
             .and_then(|rest| Encoding::for_label(rest.split(';').next()?.trim_matches([' ', '"']).as_bytes()));
-        let is_textual = charset.is_some()
-            || ["text/", "json", "/xml", "+xml", "yaml", "javascript", "urlencoded", "graphql"]
-                .iter()
-                .any(|mark| media_type.contains(mark));
+        let marks = ["text/", "json", "/xml", "+xml", "yaml", "javascript", "urlencoded", "graphql"];
+        let is_textual =
+            marks.iter().any(|mark| media_type.split(';').next().is_some_and(|essence| essence.contains(mark)));
+        // Before decoding too: under a false charset a secret would become other characters, which a script can undo.
+        let clean = scrubber.scrub(&body);
+        let encoding = if clean.is_some() {
+            None
+        } else {
+            Encoding::for_bom(&body).filter(|_| is_textual).map(|(marked, _)| marked).or(charset)
+        };
+        self.was_scrubbed |= clean.is_some();
+        body = clean.unwrap_or(body);
         let mut form = Form::Bytes;
         if as_text && (is_textual || media_type.is_empty()) {
-            let (text, _, is_malformed) = charset.unwrap_or(UTF_8).decode(&body);
-            if !is_malformed {
+            let (text, is_malformed) = encoding.unwrap_or(UTF_8).decode_with_bom_removal(&body);
+            if !is_malformed && (is_textual || !text.contains('\0')) {
                 let looks_like_json = media_type.is_empty() && text.trim_start().starts_with(['{', '[']);
                 form = if is_json(&media_type) || media_type.contains("x-amz-json") || looks_like_json {
                     Form::Json
@@ -126,13 +146,14 @@ impl Response {
                     Form::Text
                 };
                 if matches!(text, Cow::Owned(_)) || text.len() != body.len() {
-                    body = text.into_owned().into_bytes();
+                    let text = text.into_owned().into_bytes();
+                    let clean = scrubber.scrub(&text);
+                    self.was_scrubbed |= clean.is_some();
+                    body = clean.unwrap_or(text);
                 }
             }
         }
-        let clean = scrubber.scrub(&body);
-        self.was_scrubbed |= clean.is_some();
-        (self.body, self.form) = (clean.unwrap_or(body), Some(form));
+        (self.body, self.form) = (body, Some(form));
         self
     }
 }

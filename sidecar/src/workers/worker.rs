@@ -75,8 +75,7 @@ pub async fn read_frame(reader: &mut (impl AsyncRead + Unpin), memory: &Memory) 
     let mut prefix = [0; frame::PREFIX_BYTES];
     reader.read_exact(&mut prefix).await?;
     let lengths = Lengths::parse(prefix, memory.max_body).map_err(invalid)?;
-    let mut room = Room::default();
-    room.grow_to(lengths.head.max(lengths.body), memory).await;
+    let room = Room::exactly(lengths.head.max(lengths.body), memory).await.unwrap_or_default();
     let mut bytes = vec![0; lengths.head + lengths.body];
     reader.read_exact(&mut bytes).await?;
     let message = frame::decode(&bytes[..lengths.head]).map_err(invalid)?;

@@ -26,6 +26,12 @@ fn every_form_of_code_runs() {
         "const n = 40\nn + 2",
         "double(21)\nfunction double(n) { return n * 2 }",
         "42",
+        "async function run() { return dry_run() }\nfunction dry_run() { return 42 }",
+        "try { missing } catch { if (0) 1; else 42 }",
+        "Math.min(42, 9999999999999999) + 0 * 9223372036854775807",
+        "Here's the code:\n```json\nasync () => 42\n```",
+        "`async () => 42`",
+        "const text = `\n\\`\\`\\`js\n`; 42",
         "```js\nasync () => 42\n```",
         "```\r\nreturn 42\r\n```\r\n",
         "```typescript\nasync (): Promise<number> => 42;\n```\nThat is all.",
@@ -80,6 +86,7 @@ fn every_kind_of_value_gives_a_sensible_result() {
             "const a = { n: 1 }, b = [a, a]; a.self = a; b",
             r#"[{"n":1,"self":"[Circular]"},{"n":1,"self":"[Circular]"}]"#,
         ),
+        ("['😀'.slice(1), '\\\\ud83d']", "[\"\u{fffd}\",\"\\\\ud83d\"]"),
         ("[Promise.resolve(1)]", r#"["[Promise: await it]"]"#),
     ] {
         assert_eq!(server.execute(code).ok(), expected, "{code}");
@@ -142,6 +149,7 @@ fn results_errors_and_logs_are_held_to_the_budget() {
         (&json!(50000), &json!({ "id": 0 }), &json!(format!("… {} more items", 50001 - items.len())))
     );
     assert_has(&outcome.aside, "limits.maxResponseTokens");
+    assert_eq!(server.execute("JSON.stringify(Array(9999).fill(7), null, 2)").json()[0], 7);
     for code in [
         "'word '.repeat(1e6)",
         "throw new Error('word '.repeat(1e6))",
@@ -175,7 +183,10 @@ fn writes_that_were_not_awaited_still_go_out() {
         &server.execute("[1, 2, 3].forEach(n => api.request({ method: 'PUT', path: `/${n}` })); 0").aside,
         "3 requests unanswered",
     );
-    assert_eq!(api.seen().len(), 3);
+    assert_eq!(api.take().len(), 3);
+    let unawaited = "async function main() { await api.request({ path: '/' }); await api.request({ method: 'PUT', path: '/' }); throw new Error('late') } main(); console.log(1)";
+    assert_has(&server.execute(unawaited).aside, "did not await failed. Uncaught Error: late");
+    assert_eq!(api.take().len(), 2);
     assert_eq!((0..6).map(|_| server.request("path: '/next'").ok()).collect::<String>(), "null".repeat(6));
 }
 

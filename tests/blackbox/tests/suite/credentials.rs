@@ -110,6 +110,8 @@ fn client_credentials_are_fetched_once_and_renewed_after_a_401() {
     api.take();
     server.request("path: '/never'").fails_with("API error 401");
     assert_eq!(api.seen().len(), 2);
+    (0..20).for_each(|_| drop(server.request("path: '/never'")));
+    assert!(provider.seen().len() < 10, "an endpoint that refuses every token must not drain the provider");
 }
 
 #[test]

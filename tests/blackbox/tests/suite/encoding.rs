@@ -22,6 +22,7 @@ fn parameters_follow_their_style() {
         ),
         ("query", json!({ "allowReserved": true }), "'a/b:c&d#'", "?p=a/b:c%26d%23"),
         ("query", json!({}), "new Date(0)", "?p=1970-01-01T00%3A00%3A00.000Z"),
+        ("query", json!({ "schema": { "type": "string" } }), "{ a: [1] }", "?p=%7B%22a%22%3A%5B1%5D%7D"),
         ("query", json!({}), "false", "?p=false"),
         ("query", json!({}), "''", "?p="),
         ("query", json!({}), "undefined", ""),
@@ -97,6 +98,9 @@ fn bodies_are_encoded_as_the_operation_says() {
         ("'/form', body: { n: 'a&b', expand: ['x'], items: [{ price: 1 }], meta: { k: null }, l: [1, 2] }", FORM, b"n=a%26b&expand%5B0%5D=x&items%5B0%5D%5Bprice%5D=1&meta%5Bk%5D=&l=1&l=2"),
         ("'/form', body: new URLSearchParams('a=1&a=2')", FORM, b"a=1&a=2"),
         ("'/text', body: 'é\\n'", "text/plain", "é\n".as_bytes()),
+        ("'/form', body: JSON.stringify({ a: 1 })", FORM, b"a=1"),
+        ("'/form', body: null", "", b""),
+        ("'/json', body: null", "application/json", b"null"),
         ("'/text', body: ''", "text/plain", b""),
         ("'/xml', body: '<a/>'", "application/xml", b"<a/>"),
         ("'/xml', body: { id: 1, name: '<&>', tags: ['a'] }", "application/xml", br#"<?xml version="1.0" encoding="UTF-8"?><pet id="1"><name>&lt;&amp;&gt;</name><tags><tag>a</tag></tags></pet>"#),
@@ -141,6 +145,36 @@ fn multipart_carries_files_exactly() {
 }
 
 #[test]
+fn vendors_ways_of_telling_operations_apart_are_followed() {
+    let action = |name: &str| json!({ "get": { "operationId": name, "parameters": [{ "name": "Action", "in": "query", "required": true, "schema": { "enum": [name] } }] } });
+    let google = json!({ "post": { "parameters": [{ "name": "$.xgafv", "in": "query" }] } });
+    let api = Mock::ok();
+    let server = Setup::new(
+        &api,
+        openapi(
+            json!({ "/#Action=Add": action("Add"), "/#Action=List": action("List"), "/v1/{topic}:publish": google }),
+        ),
+    )
+    .start();
+    for (options, target, operation) in [
+        ("path: '/#Action=List'", "/?Action=List", "List"),
+        ("path: '/?Action=List'", "/?Action=List", "List"),
+        ("path: '/', query: { Action: 'List' }", "/?Action=List", "List"),
+        (
+            "method: 'POST', path: '/v1/{topic}:publish', params: { topic: 'projects/p' }",
+            "/v1/projects/p:publish",
+            "POST /v1/{topic}:publish",
+        ),
+    ] {
+        server.request(options).ok();
+        assert_eq!(
+            (api.last().target.as_str(), &server.audit().iter().rev().nth(1).unwrap()["operation"]),
+            (target, &json!(operation))
+        );
+    }
+}
+
+#[test]
 fn mistakes_are_named_and_nothing_is_sent() {
     let api = Mock::new(|_| Reply::status(422));
     let required = json!([{ "name": "since", "in": "query", "required": true }]);
@@ -152,6 +186,15 @@ fn mistakes_are_named_and_nothing_is_sent() {
         ("path: '/repos/a/issues', params: { state: 1 }", "params.state"),
         ("path: '/users', data: {}", "Unknown option \"data\""),
         ("url: '/users'", "path"),
+        ("path: '/repos/:owner/issues', params: { owner: 'zz' }", "fills no {owner}"),
+        ("path: '/repos/{owner}/issues', params: { owner: Promise.resolve(1) }", "params.owner is a promise"),
+        ("path: '/repos/a/issues', query: { n: NaN }", "query.n is NaN"),
+        ("path: '/repos/a/issues', query: { ['k'.repeat(1e4)]: Array(1e4).fill(1) }", "longer than 64 KB"),
+        ("path: '/' + '{a}'.repeat(5e3), params: { a: 'x'.repeat(1e4) }", "longer than 64 KB"),
+        (
+            "path: '/users', method: 'POST', contentType: 'multipart/form-data', body: { ['k'.repeat(1e4)]: Array(1e4).fill(1) }",
+            "12 MB",
+        ),
         ("path: '/repos/a/isues'", "Nearest: GET /repos/{owner}/issues"),
         ("path: '/users', method: 'DELETE'", "Nearest: POST /users"),
         ("path: '/users', method: 'POST', headers: { a: 'x\\r\\nb: y' }", "line break"),

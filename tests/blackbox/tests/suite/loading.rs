@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 const YAML: &str = "\
 openapi: 3.0.0
 info: {title: First, title: Last, version: 1.10}
-x-base: &base {a: 1, b: 2}
+x-base: &base {
+a: 1, b: 2
+}
 x-values: [y, no, off, ~, 0x10, 007, 1e3, 2024-01-01, 340282366920938463463374607431768211456, !!str 5, {<<: *base, b: 3}]
 paths:
   /a:
@@ -178,6 +180,12 @@ fn a_refresh_cannot_loosen_policy_or_move_the_credential() {
     moved["components"] = json!({ "securitySchemes": { "key": { "type": "apiKey", "in": "query", "name": "q" } } });
     *current.lock().unwrap() = moved;
     server.wait_for_problem(json!("CredentialMoved"));
+    let mut rebased = tagged("admin");
+    rebased["servers"] = json!([{ "url": format!("{}/elsewhere", api.origin) }]);
+    *current.lock().unwrap() = rebased;
+    let failures = || server.metric("codemode_spec_loads_total{outcome=\"failed\"}");
+    let before = failures();
+    eventually("two more refusals", || (failures() >= before + 2.0).then_some(()));
     server.request("path: '/a'").ok();
     assert_eq!(api.last().target, "/a");
 }

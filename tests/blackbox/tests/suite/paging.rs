@@ -6,11 +6,16 @@ use serde_json::{Value, json};
 /// Five items in pages of two, by whichever convention the path names.
 fn pages(seen: &Seen) -> Reply {
     let number = |name| seen.query(name).and_then(|value| value.trim_start_matches("c").parse::<usize>().ok());
-    let in_body =
-        serde_json::from_slice::<Value>(&seen.body).ok().and_then(|body| body["cursor"].as_str()?[1..].parse().ok());
-    let by_position =
-        ["at", "cursor", "pageToken", "offset", "startAt", "starting_after", "continue"].into_iter().find_map(number);
-    let start = by_position.or(in_body).or(number("page").map(|page| page * 2 - 2)).unwrap_or(0);
+    let in_body = serde_json::from_slice::<Value>(&seen.body)
+        .ok()
+        .and_then(|body| body["start_cursor"].as_str()?[1..].parse().ok());
+    let by_position = ["at", "cursor", "pageToken", "offset", "startAt", "starting_after", "after", "continue"]
+        .into_iter()
+        .find_map(number);
+    let start = by_position
+        .or(in_body)
+        .or(number("page").map(|page| (page - usize::from(seen.path() != "/zero")) * 2))
+        .unwrap_or(0);
     let items: Vec<_> = (start + 1..=5).take(2).map(|id| json!({ "id": id })).collect();
     let next = (start + 2 < 5).then_some(start + 2);
     let (cursor, moved) = (next.map(|next| format!("c{next}")), |path: &str| {
@@ -36,6 +41,12 @@ fn pages(seen: &Seen) -> Reply {
         "/jira" => json!({ "issues": items, "startAt": start, "total": 5 }),
         "/post" => json!({ "results": items, "next_cursor": cursor }),
         "/own" => json!({ "a": [0], "b": items, "x": { "y": cursor } }),
+        "/airtable" => json!({ "records": items, "offset": cursor }),
+        "/reddit" => json!({ "data": { "children": items, "after": cursor } }),
+        "/paypal" => {
+            json!({ "plans": items, "total_items": 5, "links": moved("/paypal").iter().map(|href| json!({ "rel": "next", "href": href })).collect::<Value>() })
+        }
+        "/header" => return Reply::json(items.into()).header("x-next-cursor", &cursor.unwrap_or_default()),
         "/more" => json!({ "items": items, "has_more": true }),
         "/stuck" => json!([{ "id": 1 }]),
         _ => items.into(),
@@ -50,13 +61,17 @@ fn server(api: &Mock) -> Server {
         ("page", "page"),
         ("offset", "offset"),
         ("stuck", "page"),
+        ("zero", "page"),
+        ("airtable", "offset"),
+        ("reddit", "after"),
     ];
-    let others = ["link", "odata", "hal", "slack", "jira", "post", "own", "more", "bare"].map(|name| (name, "limit"));
+    let others = ["link", "odata", "hal", "slack", "jira", "post", "own", "more", "bare", "paypal", "header"]
+        .map(|name| (name, "limit"));
     let operation = |parameter| json!({ "parameters": [{ "name": parameter, "in": "query" }] });
     let paths = declared
         .into_iter()
         .chain(others)
-        .map(|(name, parameter)| (format!("/{name}"), json!({ "get": operation(parameter), "post": {} })));
+        .map(|(name, parameter)| (format!("/{name}"), json!({ "get": operation(parameter), "post": { "requestBody": { "content": { "application/json": { "schema": { "properties": { "start_cursor": {} } } } } } } })));
     Setup::new(api, openapi(paths.collect())).start()
 }
 
@@ -70,14 +85,22 @@ fn ids(server: &Server, options: &str) -> Outcome {
 fn every_convention_gives_every_item_under_the_default_policy() {
     let api = Mock::new(pages);
     let server = server(&api);
-    let unaided = ["link", "odata", "hal", "slack", "google", "kubernetes", "stripe", "jira", "page", "offset"]
-        .map(|name| format!("path: '/{name}'"));
-    let aided = [
-        "path: '/own', items: 'b', cursorPath: 'x.y', cursorParam: 'at'",
-        "path: '/bare', pageParam: 'page'",
-        "path: '/bare', offsetParam: 'at'",
-        "method: 'POST', path: '/post', body: {}",
-    ];
+    let unaided = [
+        "link",
+        "odata",
+        "hal",
+        "slack",
+        "google",
+        "kubernetes",
+        "stripe",
+        "jira",
+        "airtable",
+        "reddit",
+        "paypal",
+        "header",
+    ]
+    .map(|name| format!("path: '/{name}'"));
+    let aided = ["path: '/own', items: 'b', cursorPath: 'x.y', cursorParam: 'at'", "method: 'POST', path: '/post'"];
     for options in unaided.iter().map(String::as_str).chain(aided) {
         let outcome = ids(&server, options);
         assert_eq!(
@@ -85,6 +108,19 @@ fn every_convention_gives_every_item_under_the_default_policy() {
             ("[1,2,3,4,5]", "", 3),
             "{options}"
         );
+    }
+    // These end with an empty page.
+    for options in [
+        "path: '/page'",
+        "path: '/zero'",
+        "path: '/offset'",
+        "path: '/bare', pageParam: 'page'",
+        "path: '/bare', offsetParam: 'at'",
+        "path: '/bare', cursorParam: 'at'",
+    ] {
+        let outcome = ids(&server, options);
+        assert_eq!((outcome.text.as_str(), outcome.aside.as_str()), ("[1,2,3,4,5]", ""), "{options}");
+        assert!(api.take().len() <= 5);
     }
     assert_eq!((ids(&server, "path: '/link', maxItems: 2").ok().as_str(), api.take().len()), ("[1,2]", 1));
     // The leave to follow a next page is for that URL, in that call.

@@ -125,6 +125,7 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
             "/admin/keys%3Fx",
             "/users/export",
             "/users/Export%20",
+            "/users/export.csv",
         ] {
             assert_refused(&server, "GET", path);
         }
@@ -134,6 +135,14 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
             .request("path: '/users/{id}', params: { id: 'export' }")
             .fails_with("Refused by the gate, not by the API: the request matches policy.deny[0]");
         server.request("method: 'POST', path: '/users/7', query: { _method: 'DELETE' }").fails_with("_method");
+        for body in [
+            "'_method=DELETE', contentType: 'application/x-www-form-urlencoded,x'",
+            r#"'--b\r\nContent-Disposition: form-data;  NAME="_method"\r\n\r\nDELETE', contentType: 'multipart/form-data; boundary=b'"#,
+            r#"'{"\\ud800":1,"_method":"DELETE"}'"#,
+            "new URLSearchParams(), headers: { 'content-encoding': 'gzip' }",
+        ] {
+            server.request(&format!("method: 'POST', path: '/users/7', body: {body}")).fails_with("_method");
+        }
         assert!(api.seen().is_empty());
         server.request("path: '/users/7'").ok();
         assert_eq!(api.take().len(), 1);
@@ -165,6 +174,18 @@ fn allow_rules_admit_only_what_they_name() {
     ["/users/7", "/orgs/acme/repos"].iter().for_each(|path| drop(server.request(&format!("path: '{path}'")).ok()));
     assert_eq!(server.search("Object.keys(spec.paths)").json(), json!(["/users", "/users/{id}", "/orgs/{org}/repos"]));
     assert_eq!(server.tools()[1]["annotations"]["readOnlyHint"], true);
+}
+
+#[test]
+fn neither_an_encoded_slash_nor_a_next_page_gets_round_the_allow_list() {
+    let api = Mock::new(|_| Reply::json(json!({ "next": "/Admin" })));
+    let paths = json!({ "/r/{a}": { "get": {} }, "/r/{a}/secrets": { "get": {} }, "/admin": { "get": {} } });
+    let server = Setup::new(&api, openapi(paths))
+        .set(json!({ "policy": { "allow": [{ "paths": ["/r/*", "/r/acme/secrets"] }] } }))
+        .start();
+    assert_refused(&server, "GET", "/r/other%2Fsecrets");
+    server.execute("fetch((await api.request({ path: '/r/group%2Fproject' })).data.next)").fails_with("policy.allow");
+    assert_eq!(api.seen().len(), 1);
 }
 
 #[test]

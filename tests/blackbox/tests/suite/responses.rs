@@ -11,7 +11,7 @@ use serde_json::json;
 #[test]
 fn bodies_arrive_exactly() {
     let api = Mock::new(|seen| match seen.path() {
-        "/bytes" => Reply::bytes("image/png", (0..=255).collect::<Vec<u8>>()),
+        "/bytes" => Reply::bytes("application/pdf;charset=ISO-8859-1", (0..=255).collect::<Vec<u8>>()),
         "/big" => Reply::bytes(
             "application/json",
             r#"{"id":9007199254740993,"n":-12345678901234567890123,"f":0.1234567890123456789,"s":"9007199254740993"}"#,
@@ -113,6 +113,11 @@ fn only_what_is_safe_is_tried_again() {
         }
         assert_eq!(api.take().len(), attempts, "{method} {path}");
     }
+    assert_eq!(
+        server.audit().iter().filter(|line| line["audit"] == "request").count(),
+        10,
+        "each attempt is on record"
+    );
 }
 
 #[test]

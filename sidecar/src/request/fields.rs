@@ -1,0 +1,91 @@
+//! The top-level fields of an encoded body or query, however it was made, as a lenient server would read them.
+
+use std::fmt;
+
+use http::{HeaderMap, header};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::body::{Family, family};
+
+/// Some servers also split at semicolons.
+pub fn parameter_names(query: &[u8]) -> impl Iterator<Item = String> {
+    query.split(|byte| *byte == b';').flat_map(url::form_urlencoded::parse).map(|(name, _)| name.into_owned())
+}
+
+/// PHP, for one, turns dots and spaces into underscores.
+pub fn lenient_name(name: &str) -> String {
+    name.split(['[', '\0']).next().unwrap_or_default().trim_start().to_lowercase().replace(['.', ' ', '-'], "_")
+}
+
+pub fn is_method_override(name: &str) -> bool {
+    let names = [
+        "_method",
+        "__method",
+        "_httpmethod",
+        "$httpmethod",
+        "x_http_method_override",
+        "x_http_method",
+        "x_method_override",
+    ];
+    names.contains(&lenient_name(name).as_str())
+}
+
+/// Whether servers read the body's fields as they read the query's.
+pub fn is_form(headers: &HeaderMap) -> bool {
+    matches!(family_of(headers), Family::Form | Family::Multipart)
+}
+
+fn family_of(headers: &HeaderMap) -> Family {
+    family(&String::from_utf8_lossy(headers.get(header::CONTENT_TYPE).map_or(&[], |value| value.as_bytes())))
+}
+
+pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) -> bool {
+    match family_of(headers) {
+        Family::Form => parameter_names(body).any(|name| test(&name)),
+        Family::Multipart => part_names(body).any(|name| test(&name)),
+        _ => {
+            let mut found = false;
+            each_member(body, |name, _| found |= test(name));
+            found
+        }
+    }
+}
+
+/// By a search that errs towards finding too many.
+fn part_names(body: &[u8]) -> impl Iterator<Item = String> {
+    let is_name = |at: &usize| {
+        body[..*at]
+            .last_chunk::<5>()
+            .is_some_and(|word| word[1..].eq_ignore_ascii_case(b"name") && b"; \t".contains(&word[0]))
+    };
+    memchr::memchr_iter(b'=', body).filter(is_name).map(|at| {
+        let mut words = body[at + 1..body.len().min(at + 256)]
+            .split(|byte| b"\"';\r\n".contains(byte))
+            .filter(|word| !word.trim_ascii().is_empty());
+        String::from_utf8_lossy(words.next().unwrap_or_default()).replace('\\', "")
+    })
+}
+
+/// Visits the members of a JSON object as far as it is valid, and keeps none of them.
+pub fn each_member<'j>(json: &'j [u8], visit: impl FnMut(&str, &'j RawValue)) {
+    let _ = serde_json::Deserializer::from_slice(json).deserialize_map(Members(visit));
+}
+
+struct Members<F>(F);
+
+impl<'j, F: FnMut(&str, &'j RawValue)> Visitor<'j> for Members<F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'j>>(mut self, mut map: A) -> Result<(), A::Error> {
+        while let Some((key, value)) = map.next_entry::<&RawValue, _>()? {
+            // A key that is not Unicode must not hide the keys after it.
+            self.0(&String::deserialize(key).unwrap_or_default(), value);
+        }
+        Ok(())
+    }
+}
