@@ -1,5 +1,6 @@
-//! Ranks operations by a blend of keywords ([`Keywords`], BM25F) and meaning ([`Vectors`], from a [`Model`]).
+//! Ranks operations by their words ([`Keywords`]) and by their meaning ([`Vectors`], from a [`Model`]).
 
+mod bm25;
 mod hit;
 mod keywords;
 mod model;
@@ -9,37 +10,28 @@ mod vectors;
 pub use hit::Hit;
 pub use keywords::Keywords;
 pub use model::{MODEL_FILE, Model, ModelError, TOKENIZER_FILE};
-pub use text::{Passages, passages, words};
+pub use text::{passages, words};
 pub use vectors::{Vector, Vectors};
 
 use crate::Operation;
 
-const KEYWORD_WEIGHT: f32 = 0.3;
-const DEPRECATED_PENALTY: f32 = 0.05;
-
-/// Positions in `operations`, best first. Both lists of scores are in the order of `operations`.
-pub fn rank(operations: &[Operation], mut keywords: Vec<f32>, meaning: Option<Vec<f32>>) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..operations.len()).filter(|&i| meaning.is_some() || keywords[i] > 0.0).collect();
-    rescale(&mut keywords);
-    let mut scores = keywords;
-    if let Some(mut meaning) = meaning {
-        rescale(&mut meaning);
-        for (score, similarity) in scores.iter_mut().zip(meaning) {
-            *score = KEYWORD_WEIGHT * *score + (1.0 - KEYWORD_WEIGHT) * similarity;
-        }
+/// Positions in `operations`, best first. The indexes are of the same operations in the same order.
+///
+/// Without vectors, only operations that share a word with the query are listed.
+pub fn rank(operations: &[Operation], query: &str, keywords: &Keywords, meaning: Option<(&Vectors, &Vector)>) -> Vec<usize> {
+    let (mut scores, shares_word) = keywords.scores(operations, query);
+    if let Some((vectors, query)) = meaning {
+        vectors.add_scores(query, &mut scores);
     }
-    for (score, operation) in scores.iter_mut().zip(operations) {
-        if operation.value.get("deprecated").is_true() {
-            *score -= DEPRECATED_PENALTY;
-        }
-    }
+    let mut order: Vec<usize> = (0..operations.len()).filter(|&position| meaning.is_some() || shares_word[position]).collect();
     order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     order
 }
 
-fn rescale(scores: &mut [f32]) {
-    let (low, high) = scores.iter().fold((f32::MAX, f32::MIN), |(low, high), &score| (low.min(score), high.max(score)));
-    for score in scores {
-        *score = (*score - low) / (high - low).max(f32::EPSILON);
+/// Adds a signal whose own scale means nothing: its best gets `weight`, and its worst 0.
+fn add_rescaled(scores: &mut [f32], signal: &[f32], weight: f32) {
+    let (low, high) = signal.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    for (score, value) in scores.iter_mut().zip(signal) {
+        *score += weight * (value - low) / (high - low).max(f32::EPSILON);
     }
 }

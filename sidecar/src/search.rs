@@ -149,17 +149,13 @@ impl Searcher {
         let _turn = self.rankings.acquire().await;
         let ranking = tokio::task::spawn_blocking(move || {
             let (operations, index) = (api.visible_operations(), &api.index);
-            let keywords = index.keywords.get_or_init(|| Keywords::new(&operations)).scores(&text);
-            let meaning = match remote {
-                Some(query) => index.remote.get().map(|vectors| vectors.scores(&query)),
-                None => index
-                    .local
-                    .get()
-                    .zip(local)
-                    .and_then(|(vectors, local)| Some(vectors.scores(&local.embed_query(&text)?))),
+            let keywords = index.keywords.get_or_init(|| Keywords::new(&operations));
+            let (vectors, query) = match remote {
+                Some(query) => (index.remote.get(), Some(query)),
+                None => (index.local.get(), index.local.get().and(local).and_then(|local| local.embed_query(&text))),
             };
-            let notice = (meaning.is_none() && expects_vectors).then_some(notice);
-            (rank(&operations, keywords, meaning), notice)
+            let meaning = vectors.zip(query.as_ref());
+            (rank(&operations, &text, keywords, meaning), (meaning.is_none() && expects_vectors).then_some(notice))
         });
         ranking.await.expect("ranking does not panic")
     }

@@ -1,28 +1,44 @@
-//! BM25F over an operation's fields.
+//! What an operation's words, method and path say for it. `docs/performance.md` says how the weights were chosen.
 
 use foldhash::{HashMap, HashMapExt};
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::text::{prose, words};
+use super::{
+    add_rescaled,
+    bm25::Postings,
+    text::{input_names, lead, output_names, path_words, prose, words},
+};
 use crate::Operation;
 
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
+/// Of the summary, the description, the method and path, the tags and the id.
+const FIELD_WEIGHTS: [f32; 5] = [2.0, 0.5, 1.0, 1.0, 1.0];
+const TEXT_WEIGHT: f32 = 2.0;
+const FIELD_NAMES_WEIGHT: f32 = 0.7;
+/// "Create an issue" is all of one summary, and only half of "Create an issue comment".
+const COVERAGE_WEIGHT: f32 = 2.0;
+/// The shorter the path, the more central the operation.
+const PATH_LENGTH_WEIGHT: f32 = 1.5;
+const VERB_WEIGHT: f32 = 1.5;
+/// A query that names something in particular must first look it up.
+const LOOKUP_WEIGHT: f32 = 2.5;
+const DEPRECATED_PENALTY: f32 = 0.5;
+
 const STOP_WORDS: [&str; 40] = [
     "a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "does", "for", "from", "has", "have", "how", "i",
     "in", "is", "it", "its", "me", "my", "of", "on", "or", "our", "that", "the", "their", "this", "to", "was", "we",
     "what", "which", "will", "with", "you", "your",
 ];
 
-/// Each field's weight and text.
-fn fields(operation: Operation) -> [(f32, String); 5] {
-    [
-        (2.0, operation.value.get("summary").text().to_owned()),
-        (0.5, prose(operation, 2000)),
-        (1.0, format!("{} {}", operation.method, operation.path)),
-        (1.0, operation.tags().collect::<Vec<_>>().join(" ")),
-        (1.0, operation.id().to_owned()),
-    ]
+/// The first words of queries that ask for a method.
+fn verbs(method: &str) -> &'static str {
+    match method {
+        "GET" => "get list show find read view see what who which when where how is are give tell search download check fetch retrieve look",
+        "POST" => "create add new make open start send post submit write upload run",
+        "PUT" => "update change edit set replace rename modify make mark add",
+        "PATCH" => "update change edit set rename modify make close mark",
+        "DELETE" => "delete remove drop erase revoke stop cancel",
+        _ => "",
+    }
 }
 
 fn content_words(text: &str) -> impl Iterator<Item = String> + use<> {
@@ -30,62 +46,64 @@ fn content_words(text: &str) -> impl Iterator<Item = String> + use<> {
 }
 
 pub struct Keywords {
+    /// Stems and their numbers.
     terms: HashMap<String, usize>,
-    /// By term: the operations that have it, each with its finished score.
-    postings: Vec<Vec<(u32, f32)>>,
-    count: usize,
+    text: Postings,
+    inputs: Postings,
+    outputs: Postings,
+    titles: Postings,
+    /// By operation: its score before any query, and whether it is a search.
+    standing: Vec<(f32, bool)>,
 }
 
 impl Keywords {
     pub fn new(operations: &[Operation]) -> Self {
         let stemmer = Stemmer::create(Algorithm::English);
         let (mut terms, mut term_of_word) = (HashMap::new(), HashMap::new());
-        let mut term = |word: String| {
-            *term_of_word.entry(word).or_insert_with_key(|word: &String| {
-                let next = terms.len();
-                *terms.entry(stemmer.stem(word).into_owned()).or_insert(next)
-            })
+        let mut terms_of = |text: &str| -> Vec<usize> {
+            let term = |word| {
+                *term_of_word.entry(word).or_insert_with_key(|word: &String| {
+                    let next = terms.len();
+                    *terms.entry(stemmer.stem(word).into_owned()).or_insert(next)
+                })
+            };
+            content_words(text).map(term).collect()
         };
-        let documents: Vec<[(f32, Vec<usize>); _]> = operations
-            .iter()
-            .map(|operation| {
-                fields(*operation).map(|(weight, text)| (weight, content_words(&text).map(&mut term).collect()))
-            })
-            .collect();
-        let count = documents.len();
-        let mean_length =
-            |field: usize| documents.iter().map(|d| d[field].1.len()).sum::<usize>() as f32 / count as f32;
-        let mean_lengths: Vec<f32> = (0..documents.first().map_or(0, |d| d.len())).map(mean_length).collect();
-        let mut postings: Vec<Vec<(u32, f32)>> = vec![Vec::new(); terms.len()];
-        for (position, document) in (0..).zip(&documents) {
-            for ((weight, field), mean_length) in document.iter().zip(&mean_lengths) {
-                let frequency = weight / (1.0 - B + B * field.len() as f32 / mean_length);
-                for &term in field {
-                    match postings[term].last_mut() {
-                        Some((last, sum)) if *last == position => *sum += frequency,
-                        _ => postings[term].push((position, frequency)),
-                    }
-                }
-            }
+        let (mut text, mut inputs, mut outputs, mut titles, mut standing) = (vec![], vec![], vec![], vec![], vec![]);
+        for &operation in operations {
+            let (summary, route) = (operation.value.get("summary").text(), format!("{} {}", operation.method, operation.path));
+            let (tags, path) = (operation.tags().collect::<Vec<_>>().join(" "), path_words(operation));
+            text.push([summary, &prose(operation, 2000), &route, &tags, operation.id()].map(&mut terms_of));
+            inputs.push([input_names(operation).flat_map(&mut terms_of).collect()]);
+            outputs.push([output_names(operation).flat_map(&mut terms_of).collect()]);
+            titles.push(terms_of(&format!("{} {}", lead(operation, 100), path.join(" "))));
+            let penalty = if operation.value.get("deprecated").is_true() { DEPRECATED_PENALTY } else { 0.0 };
+            let is_search = operation.method == "GET" && path.iter().chain(&words(summary)).any(|word| word == "search");
+            standing.push((-PATH_LENGTH_WEIGHT * (path.len() as f32).ln_1p() - penalty, is_search));
         }
-        for posting in &mut postings {
-            let holders = posting.len() as f32;
-            let rarity = (1.0 + (count as f32 - holders + 0.5) / (holders + 0.5)).ln();
-            posting.iter_mut().for_each(|(_, score)| *score = rarity * *score / (K1 + *score));
-        }
-        Self { terms, postings, count }
+        let [inputs, outputs] = [inputs, outputs].map(|names| Postings::bm25(&names, [1.0]));
+        Self { terms, text: Postings::bm25(&text, FIELD_WEIGHTS), inputs, outputs, titles: Postings::coverage(&titles), standing }
     }
 
-    pub fn scores(&self, query: &str) -> Vec<f32> {
+    /// By operation: its score, and whether its text has a word of the query.
+    pub(super) fn scores(&self, operations: &[Operation], query: &str) -> (Vec<f32>, Vec<bool>) {
         let stemmer = Stemmer::create(Algorithm::English);
-        let mut terms: Vec<usize> =
-            content_words(query).filter_map(|w| self.terms.get(&*stemmer.stem(&w)).copied()).collect();
+        let mut terms: Vec<usize> = content_words(query).filter_map(|word| self.terms.get(&*stemmer.stem(&word)).copied()).collect();
         terms.sort_unstable();
         terms.dedup();
-        let mut scores = vec![0.0; self.count];
-        for &(position, score) in terms.into_iter().flat_map(|term| &self.postings[term]) {
-            scores[position as usize] += score;
+        let verb = words(query).into_iter().next().unwrap_or_default();
+        let is_name = |word: &str| word.starts_with(char::is_uppercase) && word.chars().nth(1).is_some_and(char::is_lowercase);
+        let names_something = query.contains('"') || query.split_whitespace().skip(1).any(is_name);
+        let score = |((operation, (standing, is_search)), coverage): ((&Operation, &(f32, bool)), f32)| {
+            let is_asked_for = verbs(operation.method).split(' ').any(|known| known == verb);
+            standing + COVERAGE_WEIGHT * coverage + VERB_WEIGHT * f32::from(is_asked_for) + LOOKUP_WEIGHT * f32::from(names_something && *is_search)
+        };
+        let mut scores: Vec<f32> = operations.iter().zip(&self.standing).zip(self.titles.scores(&terms)).map(score).collect();
+        let text = self.text.scores(&terms);
+        add_rescaled(&mut scores, &text, TEXT_WEIGHT);
+        for names in [&self.inputs, &self.outputs] {
+            add_rescaled(&mut scores, &names.scores(&terms), FIELD_NAMES_WEIGHT);
         }
-        scores
+        (scores, text.into_iter().map(|score| score > 0.0).collect())
     }
 }

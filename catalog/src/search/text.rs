@@ -1,6 +1,9 @@
 //! The words of an operation.
 
-use crate::Operation;
+use crate::{Operation, Value, placeholders};
+
+const MAX_NAMES: usize = 128;
+const NAMES_IN_PASSAGE: usize = 8;
 
 /// Lower-case words, split at punctuation and at camelCase humps.
 pub fn words(text: &str) -> Vec<String> {
@@ -39,13 +42,37 @@ pub(super) fn prose(operation: Operation, max_bytes: usize) -> String {
     out.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The texts that stand for an operation in the space of meanings.
-pub type Passages = [String; 2];
+/// The summary, or else the start of the description.
+pub(super) fn lead(operation: Operation, max_bytes: usize) -> String {
+    match operation.value.get("summary").text() {
+        "" => prose(operation, max_bytes),
+        summary => summary[..summary.floor_char_boundary(max_bytes)].to_owned(),
+    }
+}
 
-pub fn passages(operation: Operation) -> Passages {
-    let tags: Vec<_> = operation.tags().collect();
-    let summary = operation.value.get("summary").text();
-    let lead = if summary.is_empty() { prose(operation, 200) } else { summary.to_owned() };
-    let title = format!("{} {} {lead} {}", operation.method, words(operation.template()).join(" "), tags.join(" "));
-    [title, format!("{summary}. {}", prose(operation, 200))]
+/// Without the placeholders.
+pub(super) fn path_words(operation: Operation) -> Vec<String> {
+    placeholders(operation.path).flat_map(|(literal, _)| words(literal)).collect()
+}
+
+fn property_names<'c>(body: Option<(&'c str, Value<'c>)>) -> impl Iterator<Item = &'c str> {
+    let schemas = body.into_iter().map(|(_, media)| media.get("schema"));
+    schemas.flat_map(|schema| schema.get("items").or(schema).properties()).map(|(name, _)| name)
+}
+
+/// Of the body's fields and the query's parameters.
+pub(super) fn input_names(operation: Operation<'_>) -> impl Iterator<Item = &str> {
+    property_names(operation.request()).chain(operation.parameters("query").map(|parameter| parameter.get("name").text())).take(MAX_NAMES)
+}
+
+pub(super) fn output_names(operation: Operation<'_>) -> impl Iterator<Item = &str> {
+    property_names(operation.response().and_then(|(_, body)| body)).take(MAX_NAMES)
+}
+
+/// The texts that stand for an operation in the space of meanings: what it is, and what it takes or gives.
+pub fn passages(operation: Operation) -> [String; 2] {
+    let tags = operation.tags().collect::<Vec<_>>().join(" ");
+    let names = input_names(operation).chain(output_names(operation).filter(|_| operation.method == "GET"));
+    let names: Vec<_> = names.take(NAMES_IN_PASSAGE).map(|name| words(name).join(" ")).collect();
+    [format!("{} {} {} {tags}", operation.method, operation.path, lead(operation, 200)), format!("{}: {}", lead(operation, 80), names.join(", "))]
 }

@@ -1,5 +1,9 @@
 //! Embeddings of operations, and their similarity to a query's.
 
+use super::add_rescaled;
+
+const PASSAGE_WEIGHTS: [f32; 2] = [6.0, 4.0];
+
 /// A direction in eight-bit steps: a quarter of the memory, and no measurable loss in ranking.
 #[derive(Clone)]
 pub struct Vector {
@@ -12,10 +16,6 @@ impl Vector {
         let largest = components.iter().fold(f32::EPSILON, |largest, c| largest.max(c.abs()));
         let steps: std::sync::Arc<[i8]> = components.iter().map(|c| (c / largest * 127.0).round() as i8).collect();
         Self { length: (dot(&steps, &steps) as f32).sqrt().max(1.0), steps }
-    }
-
-    pub fn dimensions(&self) -> usize {
-        self.steps.len()
     }
 
     fn cosine(&self, other: &Self) -> f32 {
@@ -31,7 +31,9 @@ fn dot(a: &[i8], b: &[i8]) -> i32 {
 pub struct Vectors(pub Vec<Vec<Vector>>);
 
 impl Vectors {
-    pub fn scores(&self, query: &Vector) -> Vec<f32> {
-        self.0.iter().map(|own| own.iter().map(|vector| vector.cosine(query)).sum::<f32>() / own.len() as f32).collect()
+    pub(super) fn add_scores(&self, query: &Vector, scores: &mut [f32]) {
+        for (passage, weight) in PASSAGE_WEIGHTS.into_iter().enumerate() {
+            add_rescaled(scores, &self.0.iter().map(|own| own[passage].cosine(query)).collect::<Vec<_>>(), weight);
+        }
     }
 }
