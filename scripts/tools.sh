@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 debs=(shellcheck prometheus ca-certificates openssl)
-conda=(nodejs=22 python=3.12 pip kubernetes-helm=4.2.0 kubernetes-client=1.34.3 actionlint cargo-deny ruff traefik)
+conda=(nodejs=22 python=3.12 pip kubernetes-helm=4.2.0 kubernetes-client=1.34.3 actionlint cargo-deny ruff traefik kubernetes-kind)
 
 if [[ $(dpkg-query -Wf '${db:Status-Status}\n' "${debs[@]}" 2>/dev/null | grep -cx installed) != "${#debs[@]}" ]]; then
   ((EUID == 0)) || { echo "Install these first: sudo apt-get install ${debs[*]}" >&2; exit 1; }

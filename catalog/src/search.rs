@@ -18,12 +18,18 @@ use crate::Operation;
 /// Positions in `operations`, best first. The indexes are of the same operations in the same order.
 ///
 /// Without vectors, only operations that share a word with the query are listed.
-pub fn rank(operations: &[Operation], query: &str, keywords: &Keywords, meaning: Option<(&Vectors, &Vector)>) -> Vec<usize> {
+pub fn rank(
+    operations: &[Operation],
+    query: &str,
+    keywords: &Keywords,
+    meaning: Option<(&Vectors, &Vector)>,
+) -> Vec<usize> {
     let (mut scores, shares_word) = keywords.scores(operations, query);
     if let Some((vectors, query)) = meaning {
         vectors.add_scores(query, &mut scores);
     }
-    let mut order: Vec<usize> = (0..operations.len()).filter(|&position| meaning.is_some() || shares_word[position]).collect();
+    let mut order: Vec<usize> =
+        (0..operations.len()).filter(|&position| meaning.is_some() || shares_word[position]).collect();
     order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     order
 }

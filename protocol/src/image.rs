@@ -9,8 +9,9 @@
 
 use std::ops::Range;
 
-/// Far from any number that documents use. One that does is moved to a chunk of its own.
-pub const LINK_BASE: i64 = -1_900_000_000;
+/// Far from any number that documents use. One that does is moved to a chunk of its own. With nine digits, V8
+/// parses links on its fast path.
+pub const LINK_BASE: i64 = -987_000_000;
 pub const LINK_END: i64 = LINK_BASE + (1 << 29);
 
 pub mod link {

@@ -3,7 +3,8 @@
 (function (/** @type {((host: Host) => void)[]} */ parts) {
   'use strict';
   const global = /** @type {Data} */ (globalThis);
-  const { core } = global.Deno;
+  const { core, primordials, internals } = global.__bootstrap;
+  Object.freeze = global.__freeze;
 
   const ops = /** @type {Data} */ ({});
   for (const [name, op] of Object.entries(core.ops)) {
@@ -32,7 +33,9 @@
         define(global, name, make());
         return global[name];
       },
-      set: (value) => void define(global, name, value),
+      set(value) {
+        define(global, name, value);
+      },
     });
   }
 
@@ -70,8 +73,11 @@
     '__eventLoopTick', '__processTimers', '__drainNextTickAndMacrotasks', '__handleRejections', '__setTickInfo',
     '__setImmediateInfo', '__setTimerInfo', 'buildCustomError', 'runImmediateCallbacks', 'setUpAsyncStub',
   ]) standIns[name] = idle;
-  for (const name of Reflect.ownKeys(core)) Reflect.deleteProperty(core, name);
+  for (const object of [core, primordials, internals]) {
+    for (const name of Reflect.ownKeys(object)) Reflect.deleteProperty(object, name);
+  }
   delete global.__bootstrap;
+  delete global.__freeze;
   global.Deno = { core: standIns };
 
   /**

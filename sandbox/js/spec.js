@@ -2,7 +2,7 @@
 (function (/** @type {Host} */ host) {
   'use strict';
   const { chunk, chunk_count, path_item, suspect } = host.ops;
-  const LINK_BASE = -1_900_000_000;
+  const LINK_BASE = -987_000_000;
   const ENDLESS = 2;
   const OPEN = 4;
   const FLAG_BITS = 3;

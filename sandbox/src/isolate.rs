@@ -8,7 +8,13 @@ use codemode_protocol::{
     budget::{fit_json, fit_text},
     image::Image,
 };
-use deno_core::{JsRuntime, OpState, RuntimeOptions, v8};
+use deno_core::{
+    JsRuntime, OpState, RuntimeOptions,
+    v8::{
+        self,
+        script_compiler::{self, CompileOptions, NoCacheReason, Source},
+    },
+};
 use serde_json::value::RawValue;
 
 use crate::{
@@ -46,8 +52,20 @@ impl Factory {
         })
     }
 
-    pub fn make<'s>(&self, setup: &'s Setup, image: Image<'static>, inbox: Rc<RefCell<Inbox>>) -> Isolate<'s> {
-        let (parameters, buffers) = memory::limited_to(setup.memory_mb);
+    /// `tool` is the one that this worker serves, once that is known.
+    pub fn make<'s>(
+        &self,
+        setup: &'s Setup,
+        image: Image<'static>,
+        inbox: Rc<RefCell<Inbox>>,
+        tool: Option<Tool>,
+    ) -> Isolate<'s> {
+        let (mut parameters, buffers) = memory::limited_to(setup.memory_mb);
+        if tool == Some(Tool::Search) {
+            // What a search parses stays alive, so collecting a small young generation would only copy it.
+            let most = parameters.max_young_generation_size_in_bytes();
+            parameters = parameters.set_initial_young_generation_size_in_bytes(most / 2);
+        }
         let mut runtime = self.runtime(parameters);
         let isolate = runtime.v8_isolate();
         memory::end_when_exhausted(isolate);
@@ -216,13 +234,21 @@ fn compile<'s>(
 ) -> Result<v8::Local<'s, v8::Script>, Outcome> {
     v8::tc_scope!(let scope, scope);
     let origin = ops::origin(scope, name, line);
-    v8::Script::compile(scope, text(scope, source).cast(), Some(&origin)).ok_or_else(|| {
-        let Some(error) = scope.message() else { return Outcome::failure("SyntaxError".to_owned()) };
-        Outcome::Failure {
-            message: error.get(scope).to_rust_string_lossy(scope).replacen("Uncaught ", "", 1),
-            stack: format!("at {name}:{}:{}", error.get_line_number(scope).unwrap_or(1), error.get_start_column() + 1),
-        }
-    })
+    let mut source = Source::new(text(scope, source).cast(), Some(&origin));
+    // A script runs nearly all of its functions, so one pass is cheaper than two.
+    script_compiler::compile(scope, &mut source, CompileOptions::EagerCompile, NoCacheReason::NoReason).ok_or_else(
+        || {
+            let Some(error) = scope.message() else { return Outcome::failure("SyntaxError".to_owned()) };
+            Outcome::Failure {
+                message: error.get(scope).to_rust_string_lossy(scope).replacen("Uncaught ", "", 1),
+                stack: format!(
+                    "at {name}:{}:{}",
+                    error.get_line_number(scope).unwrap_or(1),
+                    error.get_start_column() + 1
+                ),
+            }
+        },
+    )
 }
 
 fn text<'s>(scope: &v8::PinScope<'s, '_>, text: &str) -> v8::Local<'s, v8::Value> {

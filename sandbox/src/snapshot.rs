@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use anyhow::{Context, Result, ensure};
-use deno_core::{JsRuntime, JsRuntimeForSnapshot, RuntimeOptions, v8};
+use deno_core::{Extension, JsRuntime, JsRuntimeForSnapshot, RuntimeOptions, v8};
 use nix::{
     sys::wait::{WaitStatus, waitpid},
     unistd::{ForkResult, fork},
@@ -19,6 +19,8 @@ const FLAGS: &[&str] = &[
     "--no-verify-snapshot-checksum",
     // Copies the built-ins next to each isolate's code, which costs more than it saves in one call.
     "--no-short-builtin-calls",
+    // Without threads it compiles on the call's own time, for longer than it saves. It is also V8's richest source of exploits.
+    "--no-turbofan",
     // These rely on tasks, which nothing runs.
     "--no-memory-reducer",
     "--no-minor-gc-task",
@@ -27,9 +29,6 @@ const FLAGS: &[&str] = &[
 
 pub fn start_v8() {
     v8::V8::set_flags_from_string(&FLAGS.join(" "));
-    if let Ok(f) = std::fs::read_to_string("/tmp/w/flags") {
-        v8::V8::set_flags_from_string(&f);
-    }
     // V8's own source is a file, which workers cannot open.
     v8::V8::set_entropy_source(|bytes| {
         fill_random(bytes);
@@ -55,8 +54,16 @@ pub fn make() -> Result<&'static [u8]> {
     Ok(snapshot.leak())
 }
 
+/// `deno_core` freezes its copies of the built-ins, which would keep them in the snapshot and cost every isolate their
+/// restoring. This runs before it does, and `boot.js` undoes it.
+fn suspend_freezing(scope: &mut v8::PinScope, _: v8::Local<v8::Object>) {
+    let source = v8::String::new(scope, "globalThis.__freeze = Object.freeze; Object.freeze = (object) => object");
+    source.and_then(|source| v8::Script::compile(scope, source, None)?.run(scope)).expect("a fixed script");
+}
+
 fn build() -> Result<Box<[u8]>> {
-    let options = RuntimeOptions { extensions: vec![ops::codemode::init()], ..RuntimeOptions::default() };
+    let extension = Extension { global_object_middleware: Some(suspend_freezing), ..ops::codemode::init() };
+    let options = RuntimeOptions { extensions: vec![extension], ..RuntimeOptions::default() };
     let mut runtime = JsRuntimeForSnapshot::new(options);
     {
         deno_core::scope!(scope, runtime);

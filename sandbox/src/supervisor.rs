@@ -162,6 +162,12 @@ fn let_forks_inherit_memory() -> Result<()> {
 
 impl Supervisor {
     fn new(memory_bytes: u64) -> Result<Self> {
+        // SAFETY: no descriptor has this number, so nothing is closed.
+        let can_close_range = unsafe { libc::syscall(libc::SYS_close_range, u32::MAX, u32::MAX, 0) } == 0;
+        anyhow::ensure!(
+            can_close_range,
+            "workers need close_range(2): Linux 5.9 or later, and a runtime that allows it"
+        );
         let factory = Factory::start()?;
         let_forks_inherit_memory()?;
         // SAFETY: reads a constant of the system.

@@ -44,10 +44,13 @@ fn serve(factory: &Factory, connection: OwnedFd, catalog: OwnedFd, inherited_byt
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     // SAFETY: takes no pointers. Failure means that the priority is lower already.
     unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS) };
+    // SAFETY: sets a parameter of the allocator. Each isolate would otherwise shrink the heap and grow it again.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
     confine::worker()?;
 
+    let mut last_tool = None;
     loop {
-        let mut isolate = factory.make(&setup, image, inbox.clone());
+        let mut isolate = factory.make(&setup, image, inbox.clone(), last_tool);
         let (tool, code) = loop {
             // Anything else answers a question that the last call did not wait for.
             if let (ToWorker::Run(tool), code) = inbox.borrow_mut().receive() {
@@ -55,6 +58,9 @@ fn serve(factory: &Factory, connection: OwnedFd, catalog: OwnedFd, inherited_byt
             }
         };
         isolate.run(tool, &code);
+        last_tool = Some(tool);
+        // The gate has just been woken, often on this core, and should not wait for the next isolate to be made.
+        std::thread::yield_now();
     }
 }
 

@@ -209,8 +209,8 @@ impl Credentials {
         used.truncate(REMEMBERED_VALUES);
     }
 
-    /// Something that works for now but will not keep working.
+    /// What the provider has shown to be wrong, now or in time.
     pub fn trouble(&self) -> Option<Problem> {
-        self.tokens.rotation_warning()
+        self.tokens.trouble()
     }
 }

@@ -26,7 +26,6 @@ pub use call::tools::definitions as tool_definitions;
 pub use credential::infer as infer_credential;
 pub use gate::{Options, Transport, run};
 pub use policy::servers::declared_servers;
-pub use request::fuzz as fuzz_request;
 pub use search::download::fetch_model;
 pub use spec::{Api, check_addresses, fetch_catalog, load_once};
 pub use store::{Store, read_mounted};

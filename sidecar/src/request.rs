@@ -137,9 +137,3 @@ pub fn missing_parameters(api: &Api, operation: Operation, draft: &Draft) -> Vec
     }
     missing
 }
-
-/// Builds and clears a request as a worker's frame gives it. Returns the URL, if it would be sent.
-pub fn fuzz(api: &Api, json: &str, payload: &[u8]) -> Option<Url> {
-    let draft = build(api, &Asked::parse(json).ok()?, Bytes::copy_from_slice(payload)).ok()?;
-    Some(api.policy.clear(&api.catalog, draft, None).ok()?.draft().url.clone())
-}

@@ -13,7 +13,8 @@ impl Postings {
     /// Each document is its fields' terms, and each field has a weight.
     pub fn bm25<const FIELDS: usize>(documents: &[[Vec<usize>; FIELDS]], weights: [f32; FIELDS]) -> Self {
         let count = documents.len() as f32;
-        let mean_lengths: [f32; FIELDS] = std::array::from_fn(|field| documents.iter().map(|d| d[field].len()).sum::<usize>() as f32 / count);
+        let mean_lengths: [f32; FIELDS] =
+            std::array::from_fn(|field| documents.iter().map(|d| d[field].len()).sum::<usize>() as f32 / count);
         let mut postings = Self { by_term: Vec::new(), documents: documents.len() };
         for (position, document) in (0..).zip(documents) {
             for (field, terms) in document.iter().enumerate() {
@@ -31,7 +32,8 @@ impl Postings {
 
     /// Scores how much of each document a query covers, from 0 to 1, with rare terms counting for more.
     pub fn coverage(documents: &[Vec<usize>]) -> Self {
-        let (mut postings, mut totals) = (Self { by_term: Vec::new(), documents: documents.len() }, vec![0.0; documents.len()]);
+        let (mut postings, mut totals) =
+            (Self { by_term: Vec::new(), documents: documents.len() }, vec![0.0; documents.len()]);
         for (position, terms) in (0..).zip(documents) {
             terms.iter().for_each(|&term| postings.add(term, position, 0.0));
         }

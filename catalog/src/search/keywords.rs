@@ -32,7 +32,9 @@ const STOP_WORDS: [&str; 40] = [
 /// The first words of queries that ask for a method.
 fn verbs(method: &str) -> &'static str {
     match method {
-        "GET" => "get list show find read view see what who which when where how is are give tell search download check fetch retrieve look",
+        "GET" => {
+            "get list show find read view see what who which when where how is are give tell search download check fetch retrieve look"
+        }
         "POST" => "create add new make open start send post submit write upload run",
         "PUT" => "update change edit set replace rename modify make mark add",
         "PATCH" => "update change edit set rename modify make close mark",
@@ -71,34 +73,49 @@ impl Keywords {
         };
         let (mut text, mut inputs, mut outputs, mut titles, mut standing) = (vec![], vec![], vec![], vec![], vec![]);
         for &operation in operations {
-            let (summary, route) = (operation.value.get("summary").text(), format!("{} {}", operation.method, operation.path));
+            let (summary, route) =
+                (operation.value.get("summary").text(), format!("{} {}", operation.method, operation.path));
             let (tags, path) = (operation.tags().collect::<Vec<_>>().join(" "), path_words(operation));
             text.push([summary, &prose(operation, 2000), &route, &tags, operation.id()].map(&mut terms_of));
             inputs.push([input_names(operation).flat_map(&mut terms_of).collect()]);
             outputs.push([output_names(operation).flat_map(&mut terms_of).collect()]);
             titles.push(terms_of(&format!("{} {}", lead(operation, 100), path.join(" "))));
             let penalty = if operation.value.get("deprecated").is_true() { DEPRECATED_PENALTY } else { 0.0 };
-            let is_search = operation.method == "GET" && path.iter().chain(&words(summary)).any(|word| word == "search");
+            let is_search =
+                operation.method == "GET" && path.iter().chain(&words(summary)).any(|word| word == "search");
             standing.push((-PATH_LENGTH_WEIGHT * (path.len() as f32).ln_1p() - penalty, is_search));
         }
         let [inputs, outputs] = [inputs, outputs].map(|names| Postings::bm25(&names, [1.0]));
-        Self { terms, text: Postings::bm25(&text, FIELD_WEIGHTS), inputs, outputs, titles: Postings::coverage(&titles), standing }
+        Self {
+            terms,
+            text: Postings::bm25(&text, FIELD_WEIGHTS),
+            inputs,
+            outputs,
+            titles: Postings::coverage(&titles),
+            standing,
+        }
     }
 
     /// By operation: its score, and whether its text has a word of the query.
     pub(super) fn scores(&self, operations: &[Operation], query: &str) -> (Vec<f32>, Vec<bool>) {
         let stemmer = Stemmer::create(Algorithm::English);
-        let mut terms: Vec<usize> = content_words(query).filter_map(|word| self.terms.get(&*stemmer.stem(&word)).copied()).collect();
+        let mut terms: Vec<usize> =
+            content_words(query).filter_map(|word| self.terms.get(&*stemmer.stem(&word)).copied()).collect();
         terms.sort_unstable();
         terms.dedup();
         let verb = words(query).into_iter().next().unwrap_or_default();
-        let is_name = |word: &str| word.starts_with(char::is_uppercase) && word.chars().nth(1).is_some_and(char::is_lowercase);
+        let is_name =
+            |word: &str| word.starts_with(char::is_uppercase) && word.chars().nth(1).is_some_and(char::is_lowercase);
         let names_something = query.contains('"') || query.split_whitespace().skip(1).any(is_name);
         let score = |((operation, (standing, is_search)), coverage): ((&Operation, &(f32, bool)), f32)| {
             let is_asked_for = verbs(operation.method).split(' ').any(|known| known == verb);
-            standing + COVERAGE_WEIGHT * coverage + VERB_WEIGHT * f32::from(is_asked_for) + LOOKUP_WEIGHT * f32::from(names_something && *is_search)
+            standing
+                + COVERAGE_WEIGHT * coverage
+                + VERB_WEIGHT * f32::from(is_asked_for)
+                + LOOKUP_WEIGHT * f32::from(names_something && *is_search)
         };
-        let mut scores: Vec<f32> = operations.iter().zip(&self.standing).zip(self.titles.scores(&terms)).map(score).collect();
+        let mut scores: Vec<f32> =
+            operations.iter().zip(&self.standing).zip(self.titles.scores(&terms)).map(score).collect();
         let text = self.text.scores(&terms);
         add_rescaled(&mut scores, &text, TEXT_WEIGHT);
         for names in [&self.inputs, &self.outputs] {

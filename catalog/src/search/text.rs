@@ -62,7 +62,9 @@ fn property_names<'c>(body: Option<(&'c str, Value<'c>)>) -> impl Iterator<Item 
 
 /// Of the body's fields and the query's parameters.
 pub(super) fn input_names(operation: Operation<'_>) -> impl Iterator<Item = &str> {
-    property_names(operation.request()).chain(operation.parameters("query").map(|parameter| parameter.get("name").text())).take(MAX_NAMES)
+    property_names(operation.request())
+        .chain(operation.parameters("query").map(|parameter| parameter.get("name").text()))
+        .take(MAX_NAMES)
 }
 
 pub(super) fn output_names(operation: Operation<'_>) -> impl Iterator<Item = &str> {
@@ -74,5 +76,8 @@ pub fn passages(operation: Operation) -> [String; 2] {
     let tags = operation.tags().collect::<Vec<_>>().join(" ");
     let names = input_names(operation).chain(output_names(operation).filter(|_| operation.method == "GET"));
     let names: Vec<_> = names.take(NAMES_IN_PASSAGE).map(|name| words(name).join(" ")).collect();
-    [format!("{} {} {} {tags}", operation.method, operation.path, lead(operation, 200)), format!("{}: {}", lead(operation, 80), names.join(", "))]
+    [
+        format!("{} {} {} {tags}", operation.method, operation.path, lead(operation, 200)),
+        format!("{}: {}", lead(operation, 80), names.join(", ")),
+    ]
 }

@@ -88,11 +88,15 @@ struct Slot {
 pub struct Tokens {
     sessions: Mutex<HashMap<String, Arc<Slot>>>,
     has_rotated: Arc<AtomicBool>,
+    /// Of the last grant that was the gate's own, and not a caller's.
+    failure: Arc<Mutex<Option<Problem>>>,
 }
 
 impl Tokens {
-    pub fn rotation_warning(&self) -> Option<Problem> {
-        self.has_rotated.load(Relaxed).then(|| Reason::RefreshTokenRotated.because(ROTATED))
+    pub fn trouble(&self) -> Option<Problem> {
+        lock(&self.failure)
+            .clone()
+            .or_else(|| self.has_rotated.load(Relaxed).then(|| Reason::RefreshTokenRotated.because(ROTATED)))
     }
 
     pub async fn get(&self, credential: &Credential, context: Context<'_>) -> Result<Arc<Issued>, Problem> {
@@ -123,10 +127,15 @@ impl Tokens {
             clients: context.clients.clone(),
             has_rotated: self.has_rotated.clone(),
         };
+        let last_failure = self.failure.clone();
         // In a task of its own: a call that ends meanwhile must not lose a rotated refresh token.
         let renewal = tokio::spawn(async move {
             if session.failure.as_ref().is_none_or(|(when, _)| when.elapsed() > PAUSE_AFTER_FAILURE) {
-                match grant.request(&mut session).await {
+                let outcome = grant.request(&mut session).await;
+                if grant.subject.is_none() {
+                    *lock(&last_failure) = outcome.as_ref().err().cloned();
+                }
+                match outcome {
                     Ok(issued) => {
                         (session.issued, session.failure) = (Some(issued.clone()), None);
                         *lock(&slot.current) = Some(issued.clone());

@@ -4,11 +4,8 @@ use std::sync::Arc;
 
 use codemode_protocol::Tool;
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
-    model::{
-        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-    },
+    RoleServer, ServerHandler, ServiceExt,
+    model::*,
     service::RequestContext,
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
@@ -19,8 +16,9 @@ use tokio_util::sync::CancellationToken;
 use crate::{call, callers::Caller, gate::Gate};
 
 /// The definitions change only with the spec.
-const TOOLS_TTL_MS: u64 = 60_000;
+const LIST_TTL_MS: u64 = 60_000;
 
+type Context = RequestContext<RoleServer>;
 pub type Service = StreamableHttpService<Handler, NeverSessionManager>;
 
 #[derive(Clone)]
@@ -48,11 +46,7 @@ impl ServerHandler for Handler {
             .with_server_info(Implementation::new("codemode", env!("CARGO_PKG_VERSION")))
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
         // The tools are known as soon as the spec is, even while a Secret is missing.
         let known = self.0.loaded.borrow().api.clone();
         let api = match known {
@@ -62,14 +56,10 @@ impl ServerHandler for Handler {
             }
         };
         let tools = ListToolsResult::with_all_items(api.tools.clone());
-        Ok(tools.with_ttl_ms(TOOLS_TTL_MS).with_cache_scope(CacheScope::Private))
+        Ok(tools.with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Private))
     }
 
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params("There is no such tool; the tools are search and execute.", None);
         let tool =
             [Tool::Search, Tool::Execute].into_iter().find(|tool| tool.name() == request.name).ok_or_else(unknown)?;
@@ -84,5 +74,48 @@ impl ServerHandler for Handler {
         let aside = (!report.aside.is_empty()).then_some(report.aside);
         let blocks = [report.text].into_iter().chain(aside).map(ContentBlock::text).collect();
         Ok(if report.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into())
+    }
+
+    // None of the rest is offered. Some clients ask regardless, and take an error for a broken server.
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::default().with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::default().with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::default().with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Err(ErrorData::resource_not_found("There are no resources.", Some(serde_json::json!({ "uri": request.uri }))))
+    }
+
+    async fn complete(&self, _: CompleteRequestParams, _: Context) -> Result<CompleteResult, ErrorData> {
+        Ok(CompleteResult::default())
+    }
+
+    #[allow(deprecated, reason = "earlier revisions have it")]
+    async fn set_level(&self, _: SetLevelRequestParams, _: Context) -> Result<(), ErrorData> {
+        Ok(())
     }
 }

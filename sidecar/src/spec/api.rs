@@ -19,7 +19,13 @@ use nix::{
 };
 
 use super::source::{Loaded, Version};
-use crate::{call::tools, credential::Slots, policy::Policy, search::Index};
+use crate::{
+    call::tools,
+    credential::Slots,
+    policy::Policy,
+    request::{self, Asked},
+    search::Index,
+};
 
 pub struct Api {
     pub catalog: Catalog,
@@ -95,6 +101,12 @@ impl Api {
 
     pub fn visible_operations(&self) -> Vec<Operation<'_>> {
         self.visible.iter().map(|index| self.catalog.operation(*index)).collect()
+    }
+
+    /// Where a script's request would go, if it would be sent at all.
+    pub fn destination(&self, request_json: &str, payload: &[u8]) -> Option<url::Url> {
+        let draft = request::build(self, &Asked::parse(request_json).ok()?, payload.to_vec().into()).ok()?;
+        Some(self.policy.clear(&self.catalog, draft, None).ok()?.draft().url.clone())
     }
 
     pub fn base_url(&self) -> String {

@@ -131,7 +131,7 @@ fn a_killed_worker_or_sandbox_fails_only_the_call_in_flight() {
 }
 
 #[test]
-fn a_worker_serves_one_tool_and_retires_after_its_calls() {
+fn a_worker_retires_after_its_calls() {
     let server = Setup::open(&Mock::ok()).set(json!({ "limits": { "callsPerWorker": 1 } })).start();
     let first = eventually("the spares", || Some(server.workers()).filter(|workers| workers.len() == 2));
     (0..2).for_each(|_| drop(server.search("1").ok()));

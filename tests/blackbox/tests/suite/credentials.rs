@@ -141,11 +141,9 @@ fn a_token_endpoints_error_is_shown_without_its_secrets() {
     let provider = Mock::new(|seen| {
         Reply::json(json!({ "error": "invalid_grant", "error_description": seen.text() })).with_status(400)
     });
-    let text = oauth(Setup::open(&Mock::ok()), "OAuth2RefreshToken", &provider)
-        .start()
-        .request("path: '/'")
-        .fails_with("invalid_grant")
-        .text;
+    let server = oauth(Setup::open(&Mock::ok()), "OAuth2RefreshToken", &provider).start();
+    let text = server.request("path: '/'").fails_with("invalid_grant").text
+        + &server.wait_for_problem(json!("SecretInvalid")).to_string();
     assert!(!text.contains("refresh-token-0"), "{text}");
 }
 

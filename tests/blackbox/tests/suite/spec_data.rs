@@ -30,7 +30,7 @@ fn server() -> Server {
             "parameters": [{ "name": "id", "in": "path" }, { "name": "q", "in": "query", "description": "shared" }],
             "get": { "operationId": "read", "deprecated": true, "security": [], "parameters": [{ "name": "q", "in": "query", "description": "own" }] },
             "query": {},
-            "additionalOperations": { "COPY": { "x-number": -1_899_999_992i64 } },
+            "additionalOperations": { "COPY": { "x-number": -986_999_992 } },
         },
     }));
     description["components"] = json!({ "schemas": {
@@ -73,7 +73,7 @@ fn operations_keep_their_fields_and_gain_those_of_their_path() {
         json!({ "operationId": "read", "deprecated": true, "security": [], "summary": "Shared",
             "parameters": [{ "name": "id", "in": "path" }, { "name": "q", "in": "query", "description": "own" }] })
     );
-    assert_eq!(server.search("spec.paths['/alias'].copy['x-number']").ok(), "-1899999992");
+    assert_eq!(server.search("spec.paths['/alias'].copy['x-number']").ok(), "-986999992");
     assert_eq!(server.status()["operations"], 9);
 }
 
