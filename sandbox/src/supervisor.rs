@@ -52,7 +52,6 @@ struct Child {
     /// A second handle on the worker's connection, to tell the gate how the worker ended.
     connection: OwnedFd,
     statm: Option<File>,
-    evicted: bool,
 }
 
 struct Supervisor {
@@ -98,7 +97,7 @@ pub fn run(options: Options) -> Result<()> {
                 Some((order, descriptors)) => supervisor.obey(order, descriptors),
                 None => {
                     gate = None;
-                    supervisor.kill_where(|_| true);
+                    supervisor.signal_where(Signal::SIGKILL, |_| true);
                 }
             },
             (None, Some(listener)) if has_input => greet(gate.insert(listener.accept()?.0)),
@@ -185,13 +184,13 @@ impl Supervisor {
 
     fn obey(&mut self, order: Order, descriptors: Vec<OwnedFd>) {
         match (order, <[OwnedFd; 2]>::try_from(descriptors)) {
-            (Order::Kill(id), _) => self.kill_where(|child| child.id == id),
+            (Order::Kill(id), _) => self.signal_where(Signal::SIGKILL, |child| child.id == id),
             // SAFETY: this process has one thread, so the child may do anything that it could.
             (Order::Spawn(id), Ok([connection, catalog])) => match unsafe { fork() } {
                 Ok(ForkResult::Child) => worker::main(&self.factory, connection, catalog, self.inherited_bytes),
                 Ok(ForkResult::Parent { child }) => {
                     let statm = File::open(format!("/proc/{child}/statm")).ok();
-                    self.children.insert(child, Child { id, connection, statm, evicted: false });
+                    self.children.insert(child, Child { id, connection, statm });
                 }
                 // The connection closes, which tells the gate.
                 Err(error) => eprintln!("cannot start a worker: {error}"),
@@ -200,38 +199,50 @@ impl Supervisor {
         }
     }
 
-    fn kill_where(&self, condition: impl Fn(&Child) -> bool) {
+    fn signal_where(&self, signal: Signal, condition: impl Fn(&Child) -> bool) {
         for (pid, _) in self.children.iter().filter(|(_, child)| condition(child)) {
-            let _ = kill(*pid, Signal::SIGKILL);
+            let _ = kill(*pid, signal);
         }
     }
 
     fn reap(&mut self) {
         while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-            let Some(pid) = status.pid() else { break };
-            if let (Some(child), WaitStatus::Signaled(_, signal, _)) = (self.children.remove(&pid), status) {
-                let ending = if child.evicted { Ending::Evicted } else { Ending::Signal(signal as i32) };
-                let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
-                let _ = send(child.connection.as_raw_fd(), &frame::encode(&FromWorker::Ended(ending), 0), flags);
+            match status {
+                WaitStatus::Signaled(pid, signal, _) => self.announce(pid, Ending::Signal(signal as i32)),
+                WaitStatus::Exited(pid, _) => drop(self.children.remove(&pid)),
+                _ => break,
             }
+        }
+    }
+
+    /// Forgets a worker that was ended from outside, and tells the gate how.
+    fn announce(&mut self, pid: Pid, ending: Ending) {
+        if let Some(child) = self.children.remove(&pid) {
+            let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
+            let _ = send(child.connection.as_raw_fd(), &frame::encode(&FromWorker::Ended(ending), 0), flags);
         }
     }
 
     /// Kills the largest workers while the sum is over budget. Returns how long the limit is sure to hold.
     fn hold_memory(&mut self) -> Duration {
-        let mut sizes = Vec::new();
-        for (pid, child) in self.children.iter_mut().filter(|(_, child)| !child.evicted) {
+        let private_bytes = |child: &Child| {
             let [_, resident, file_backed, ..] = child.statm.as_ref().and_then(read_statm).unwrap_or_default();
-            sizes.push((resident.saturating_sub(file_backed) * self.page_bytes, pid, child));
-        }
-        let mut total: u64 = sizes.iter().map(|(size, ..)| size).sum();
-        sizes.sort_unstable_by_key(|(size, ..)| *size);
-        while total > self.budget
-            && let Some((size, pid, child)) = sizes.pop()
-        {
-            child.evicted = true;
-            let _ = kill(*pid, Signal::SIGKILL);
-            total -= size;
+            resident.saturating_sub(file_backed) * self.page_bytes
+        };
+        let mut sizes: Vec<_> = self.children.iter().map(|(pid, child)| (private_bytes(child), *pid)).collect();
+        let mut total: u64 = sizes.iter().map(|(size, _)| size).sum();
+        if total > self.budget {
+            // A killed process needs a turn on a core to give its memory back. The others must not grow meanwhile.
+            self.signal_where(Signal::SIGSTOP, |_| true);
+            sizes.sort_unstable();
+            while total > self.budget
+                && let Some((size, pid)) = sizes.pop()
+            {
+                let _ = kill(pid, Signal::SIGKILL).and_then(|()| waitpid(pid, None));
+                self.announce(pid, Ending::Evicted);
+                total -= size;
+            }
+            self.signal_where(Signal::SIGCONT, |_| true);
         }
         let headroom = (self.budget - total + self.budget / 12) as f64;
         Duration::from_secs_f64((headroom / (GROWTH_PER_CORE * self.cores as f64)).clamp(0.0005, 1.0))

@@ -5,6 +5,7 @@ mod refusal;
 mod rule;
 pub mod servers;
 pub mod spelling;
+mod suggest;
 
 use codemode_api::{CodemodeApiSpec, Problem, UnlistedPaths};
 use codemode_catalog::{Catalog, Operation, Router, Strictness};
@@ -265,32 +266,5 @@ impl Policy {
             }
         }
         Ok(())
-    }
-
-    fn unlisted(&self, catalog: &Catalog, method: &str, path: &str) -> Refusal {
-        Refusal::Unlisted { request: format!("{method} {path}"), nearest: self.nearest(catalog, method, path) }
-    }
-
-    /// The visible operations most like a request, as text.
-    pub fn nearest(&self, catalog: &Catalog, method: &str, path: &str) -> String {
-        let path = &path[..path.floor_char_boundary(256)];
-        let given: Vec<&str> = path.split('/').collect();
-        let visible = catalog.operations().filter(|operation| self.is_visible(operation.index));
-        let candidates = visible.map(|operation| {
-            // With the request's own values in its placeholders, a near miss looks near.
-            let filled = operation.template().split('/').enumerate().map(|(index, segment)| match given.get(index) {
-                Some(value) if segment.starts_with('{') => *value,
-                _ => segment,
-            });
-            let (filled, blanks) = (filled.collect::<Vec<_>>().join("/"), operation.template().matches('{').count());
-            let verb = if operation.method == method { "" } else { " !" };
-            (format!("{filled}{verb}{}", "#".repeat(blanks)), operation)
-        });
-        let nearest = codemode_catalog::nearest(path, candidates, 3);
-        nearest
-            .iter()
-            .map(|operation| format!("{} {}", operation.method, operation.path))
-            .collect::<Vec<_>>()
-            .join(", ")
     }
 }

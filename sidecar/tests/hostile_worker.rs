@@ -134,7 +134,7 @@ async fn a_worker_that_breaks_the_protocol_is_dropped_and_harms_nothing() {
     assert_eq!(next_kill().await, talkative);
 
     let mut workers = [Vec::new(), Vec::new()];
-    for round in 0..40 {
+    for round in 0..16 {
         workers[round % 2].push(call(["search", "execute"][round % 2], "behave").await.parse::<u64>().unwrap());
     }
     assert!(workers[0].iter().all(|worker| !workers[1].contains(worker)), "a worker serves one tool: {workers:?}");

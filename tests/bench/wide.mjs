@@ -17,7 +17,7 @@ const ONE = 'api.request({ path: "/zen" }).then((response) => response.status)'
 const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
 const rows = (mb) => Buffer.from(JSON.stringify(Array.from({ length: mb * 13_500 }, (_, id) => ({ id, title: 'A line\nof "text"', url: 'https://a.invalid/%20' }))))
 const bodies = { '/1': rows(1), '/10': rows(10), '/keys': JSON.stringify({ keys: [publicKey.export({ format: 'jwk' })] }) }
-const answer = (request, response) => request.resume().on('end', () => response.setHeader('content-type', 'application/json').end(bodies[request.url] ?? '{}'))
+const answer = (request, response) => request.resume().on('end', () => response.writeHead(200, { 'content-type': 'application/json' }).end(bodies[request.url] ?? '{}'))
 
 async function listen(server, scheme) {
   await once(server.listen(0, '127.0.0.1'), 'listening')

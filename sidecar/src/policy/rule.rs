@@ -8,6 +8,8 @@ use codemode_catalog::{Catalog, Operation, Segment, nearest};
 pub struct Rule {
     methods: Vec<String>,
     globs: Vec<Vec<Segment>>,
+    /// A literal segment of each glob, if each has one. Most of a long list of rules are ruled out by these alone.
+    anchors: Vec<String>,
     tags: Vec<String>,
     operation_ids: Vec<String>,
 }
@@ -42,16 +44,24 @@ impl Rule {
     pub fn new(source: &codemode_api::Rule, fold_case: fn(&str) -> String) -> Self {
         let segment = |text: &str| if text == "**" { Segment::Many } else { Segment::parse(&text.replace('*', "{}")) };
         let glob = |text: &String| fold_case(text).split('/').filter(|part| !part.is_empty()).map(segment).collect();
+        let globs: Vec<Vec<Segment>> = source.paths.iter().map(glob).collect();
+        let anchor = |glob: &Vec<Segment>| {
+            glob.iter()
+                .rev()
+                .find_map(|segment| if let Segment::Literal(text) = segment { Some(text.clone()) } else { None })
+        };
         Self {
             methods: source.methods.iter().map(|method| method.to_ascii_uppercase()).collect(),
-            globs: source.paths.iter().map(glob).collect(),
+            anchors: globs.iter().map(anchor).collect::<Option<_>>().unwrap_or_default(),
+            globs,
             tags: source.tags.clone(),
             operation_ids: source.operation_ids.clone(),
         }
     }
 
     pub fn matches(&self, method: &str, path: &[String], operation: Option<Operation>) -> bool {
-        self.matches_by(method, path, operation, Segment::matches)
+        (self.anchors.is_empty() || self.anchors.iter().any(|anchor| path.contains(anchor)))
+            && self.matches_by(method, path, operation, Segment::matches)
     }
 
     /// Whether some values for the operation's placeholders would match.

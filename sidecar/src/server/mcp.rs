@@ -42,7 +42,7 @@ pub async fn serve_stdio(gate: Arc<Gate>, shutdown: CancellationToken) {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
             .with_server_info(Implementation::new("codemode", env!("CARGO_PKG_VERSION")))
     }
 
@@ -76,7 +76,7 @@ impl ServerHandler for Handler {
         Ok(if report.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into())
     }
 
-    // None of the rest is offered. Some clients ask regardless, and take an error for a broken server.
+    // There is none of the rest. Some clients ask regardless, and take an error for a broken server.
 
     async fn list_prompts(
         &self,
