@@ -7,6 +7,8 @@
   const FLAG_BITS = 3;
   const SKELETON = 1;
   const MAX_DEPTH = 64;
+  // Stands for what lies far past the point where a result is cut.
+  const CUT = '\u2026';
 
   /**
    * @typedef {{ value: Data, parent: Ancestry | null, depth: number }} Ancestry
@@ -37,6 +39,7 @@
       if (link < 0) continue;
       const site = { holder, key, link, realm, ancestry };
       if (link & REFERENCE) sites.push(site);
+      else if (host.isFinishing && spent > host.totalAllowance && link >> FLAG_BITS !== SKELETON) holder[key] = CUT;
       else fill(site, sites);
     }
     return holder;
@@ -60,7 +63,9 @@
   function expand(value) {
     /** @type {Site[]} */
     const sites = [];
+    spent = 0;
     const result = copy(value, null, sites);
+    if (host.isFinishing) host.totalAllowance -= spent;
     spent = 0;
     const allowance = Math.min(host.allowance, host.totalAllowance);
     if (allowance < host.allowance && sites.length > 0 && !host.isFinishing) {

@@ -64,10 +64,13 @@ for (const revision of REVISIONS) {
 
 const configuration = scratchFile(JSON.stringify({ mcpServers: { local: { command: BINARY, args: stdioArguments } } }), '.json')
 for (const [name, target] of Object.entries({ HTTP: [replicas[0].url, '--header', `Authorization: Bearer ${CALLER_TOKEN}`], stdio: ['--config', configuration, '--server', 'local'] })) {
-  test(`the Inspector over ${name}`, async () => {
-    const inspect = (...args) => run('mcp-inspector', '--cli', ...target, '--method', ...args)
-    const tools = (await inspect('tools/list')).tools.map(({ name }) => name)
-    const texts = await Promise.all(CALLS.map(async ([tool, code]) => (await inspect('tools/call', '--tool-name', tool, '--tool-arg', `code=${code}`)).content[0].text))
-    assert.deepEqual({ tools, texts }, EXPECTED)
-  })
+  // The Inspector chooses an era, not a revision.
+  for (const era of ['legacy', 'modern']) {
+    test(`the Inspector over ${name}, ${era}`, async () => {
+      const inspect = (...args) => run('mcp-inspector', '--cli', ...target, '--protocol-era', era, '--method', ...args)
+      const tools = (await inspect('tools/list')).tools.map(({ name }) => name)
+      const texts = await Promise.all(CALLS.map(async ([tool, code]) => (await inspect('tools/call', '--tool-name', tool, '--tool-arg', `code=${code}`)).content[0].text))
+      assert.deepEqual({ tools, texts }, EXPECTED)
+    })
+  }
 }

@@ -21,7 +21,8 @@ async function serving(t, file, settings, args) {
 for (const [name, file] of Object.entries(SPECS)) {
   test(`${name}: searches give the answers that the raw document gives`, async (t) => {
     const server = await serving(t, file)
-    for (const kind of ['search-lookup', 'search-scan', 'search-deep']) {
+    // The lookup needs a small POST body, and Kubernetes has none.
+    for (const kind of [...(name === 'kubernetes' ? [] : ['search-lookup']), 'search-scan', 'search-deep']) {
       const work = workload(kind, { spec: 'spec' }, () => JSON.parse(readFileSync(file, 'utf8')))
       assert.deepEqual(await server.json('search', work.body()), work.expect(), kind)
     }
@@ -30,9 +31,11 @@ for (const [name, file] of Object.entries(SPECS)) {
   test(`${name}: every operation can be serialised in one call`, async (t) => {
     const server = await serving(t, file)
     const { operations } = await server.status()
-    assert.equal(await server.json('search', 'Object.values(spec.paths).flatMap(Object.values).map((op) => JSON.stringify(op)).length'), operations)
+    assert.equal(await server.json('search', 'Object.values(spec.paths).flatMap(Object.values).filter((op) => JSON.stringify(op).length > 2).length'), operations)
     assert.ok((await server.json('search', 'JSON.stringify(spec.paths).length')) > operations * 100)
-    assert.ok(tokens(await server.call('search', 'spec')) <= 6000)
+    for (const whole of ['spec', 'spec.paths', 'spec.components', 'Object.values(spec.components.schemas)']) {
+      assert.ok(tokens(await server.call('search', whole)) <= 6000, whole)
+    }
   })
 
   test(`${name}: the tool definitions stay small, and their examples run`, async (t) => {
