@@ -18,7 +18,7 @@ const INNOCENT = [
 ]
 const HOSTILE = [
   ['const all = []; while (true) all.push(new Array(1e5).fill(0))', /limits.memoryMb/],
-  ['const all = []; while (true) all.push(new Uint8Array(1 << 22))', /allocation failed/],
+  ['const all = []; while (true) all.push(new Uint8Array(1 << 22))', /limits.memoryMb/],
   ['(function f() { f() })()', /stack limit/],
   ['while (true) api.request({ path: "/items/1" })', /limits.maxRequests/],
   ['await new Promise(() => {})', /never settle/],
