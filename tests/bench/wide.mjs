@@ -84,7 +84,7 @@ function token(sub) {
 }
 for (const count of [1, 100]) {
   const callers = { type: 'Jwt', jwt: { issuer: origin, audience: 'mcp', jwksUrl: `${origin}/keys` } }
-  await row(`One request, with ${count} JWT callers taking turns`, GITHUB, { callers, limits: { callsPerSecond: 1e6 } }, (server) => {
+  await row(`One request, JWT callers taking turns: ${count}`, GITHUB, { callers, limits: { callsPerSecond: 1e6 } }, (server) => {
     const clients = Array.from({ length: count }, (_, n) => server.connect(token(`caller-${n}`)))
     return time((round) => server.call('execute', ONE, clients[round % count]))
   })
