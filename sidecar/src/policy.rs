@@ -107,7 +107,7 @@ impl Policy {
         let is_open = |other: Operation| {
             self.allow.iter().any(|rule| rule.could_match(other, &spelling::exact(other.template())))
         };
-        self.check_method(method).is_ok()
+        (!self.read_only || is_read(method))
             && self
                 .check_deny(catalog, method, &format!("{}{path}", self.servers.base(Some(operation.index)).prefix()))
                 .is_ok()

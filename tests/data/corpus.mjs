@@ -47,7 +47,7 @@ async function check(file) {
     assert.equal((await server.status()).operations, expected)
     // Every operation, and each end of the spec, must be readable by a script too.
     const code = `const all = Object.entries(spec.paths).flatMap(([path, item]) => Object.keys(item).map((method) => [method, path]))
-      for (const [method, path] of [...all.slice(0, 10), ...all.slice(-10)]) { JSON.stringify(spec.paths[path][method]); if (method !== 'trace') describe(method, path) }
+      for (const [method, path] of [...all.slice(0, 10), ...all.slice(-10)]) { JSON.stringify(spec.paths[path][method]); describe(method, path) }
       all.length`
     assert.equal(await server.json('search', code), expected)
     const { tools } = await server.client.rpc('tools/list')
