@@ -129,7 +129,7 @@ metadata:
                     ]
                   },
                   "caBundleRef": {
-                    "description": "PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection but traces.",
+                    "description": "PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection.",
                     "nullable": true,
                     "properties": {
                       "key": {
@@ -1886,7 +1886,7 @@ metadata:
                     "type": "string"
                   },
                   "proxy": {
-                    "description": "An HTTP proxy for every outgoing connection but traces.",
+                    "description": "An HTTP proxy for every outgoing connection.",
                     "nullable": true,
                     "properties": {
                       "noProxy": {

@@ -74,9 +74,9 @@ pub struct CodemodeApiSpec {
     /// Credentials of stated kinds, in place of `secretRef`. All are sent together.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub credentials: Vec<Credential>,
-    /// PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection but traces.
+    /// PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection.
     pub ca_bundle_ref: Option<ConfigMapRef>,
-    /// An HTTP proxy for every outgoing connection but traces.
+    /// An HTTP proxy for every outgoing connection.
     pub proxy: Option<Proxy>,
 
     /// What scripts may ask of the API.

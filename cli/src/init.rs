@@ -42,18 +42,26 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         }
         _ => ("as a bearer token".to_owned(), json!({ "token": "REPLACE_ME" })),
     };
+    let mut spec = json!({ "specUrl": settings.spec_url, "allowedHosts": hosts, "secretRef": { "name": secret } });
+    let needs_spec_host = codemode_sidecar::check_addresses(&serde_json::from_value(spec.clone())?).is_err();
+    let spec_host = settings.anonymous_hosts.first().filter(|_| needs_spec_host);
+    if let Some(host) = spec_host {
+        spec["anonymousHosts"] = json!([host]);
+    }
     let documents = vec![
         json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "name": secret }, "stringData": values }),
-        source::resource(
-            &name,
-            json!({ "specUrl": settings.spec_url, "allowedHosts": hosts, "secretRef": { "name": secret } }),
-        ),
+        source::resource(&name, spec),
     ];
     Manifest::from_documents(documents.clone())?;
     // Text from the spec is only ever written as a YAML value or, in the notes, escaped.
     print!("{}", documents.iter().map(yaml_serde::to_string).collect::<Result<Vec<_>, _>>()?.join("---\n"));
 
     eprintln!("The credential will go {place} to: {}", hosts.join(", "));
+    if let Some(host) = spec_host {
+        eprintln!(
+            "A spec on loopback needs an allow-list entry, so {host} is in anonymousHosts, where scripts can read it."
+        );
+    }
     let others: std::collections::BTreeSet<_> =
         servers.iter().map(as_host).filter(|host| !hosts.contains(host)).collect();
     if !others.is_empty() {

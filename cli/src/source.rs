@@ -38,9 +38,17 @@ pub fn resource(name: &str, spec: Value) -> Value {
     json!({ "apiVersion": "codemode.dev/v1alpha1", "kind": "CodemodeApi", "metadata": { "name": name }, "spec": spec })
 }
 
+/// The entry that an allow-list needs for a spec that is served on this machine.
+fn loopback_origin(url: &str) -> Option<String> {
+    Url::parse(url).ok().filter(codemode_sidecar::names_loopback).map(|url| url.origin().ascii_serialization())
+}
+
 /// A public spec by itself, with the default settings for it and the place that it came from.
 pub async fn load_spec(location: &str) -> Result<(CodemodeApiSpec, Catalog, Url)> {
-    let spec = serde_json::from_value(json!({ "specUrl": spec_url(location)?, "allowedHosts": [] }))?;
+    let url = spec_url(location)?;
+    let spec = serde_json::from_value(
+        json!({ "specUrl": url, "allowedHosts": [], "anonymousHosts": loopback_origin(&url).as_slice() }),
+    )?;
     let (catalog, location) = codemode_sidecar::fetch_catalog(&spec, &Default::default()).await?;
     Ok((spec, catalog, location))
 }

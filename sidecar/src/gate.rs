@@ -108,18 +108,19 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     };
     let recorder =
         options.record.map(|path| Recorder::open(&path).with_context(|| format!("cannot write to {}", path.display())));
-    let keys = Keys::new(&spec, store.borrow().clone());
+    let keys = watch::Sender::new(Arc::new(Keys::new(&spec, store.borrow().clone())));
     let gate = Arc::new(Gate {
         callers: Callers::new(&name, &spec),
         admission: Admission::new(limits),
         pool: Pool::new(supervisor, setup, limits),
         credentials: Credentials::default(),
         searcher: Searcher::new(&spec.search, options.model_folder),
-        tracer: Tracer::new(spec.otlp_endpoint.as_deref(), &name).context("otlpEndpoint cannot be used")?,
+        tracer: Tracer::new(spec.otlp_endpoint.as_deref(), &name, keys.subscribe())
+            .context("otlpEndpoint cannot be used")?,
         recorder: recorder.transpose()?,
         incoming: Memory::new(memory_bytes / 6, max_body),
         responses: Memory::new(memory_bytes / 2, max_body),
-        keys: watch::Sender::new(Arc::new(keys)),
+        keys,
         status: options.status,
         loaded,
         serving: watch::Sender::new(Err(starting())),
@@ -141,7 +142,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         () = serve => {}
         () = gate.pool.supervisor.failed() => anyhow::bail!("the sandbox cannot start, and scripts never run without it"),
     }
-    gate.tracer.flush();
+    gate.tracer.flush().await;
     Ok(())
 }
 

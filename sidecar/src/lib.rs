@@ -29,7 +29,7 @@ pub use policy::servers::declared_servers;
 pub use search::download::fetch_model;
 pub use spec::{Api, check_addresses, fetch_catalog, load_once};
 pub use store::{Store, read_mounted};
-pub use upstream::client::builder as http_client;
+pub use upstream::{address::names_loopback, client::builder as http_client};
 pub use workers::Sandbox;
 
 /// Locks a mutex whose data stays sound even if a holder panicked.

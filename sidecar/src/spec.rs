@@ -18,6 +18,7 @@ use crate::{
     metrics::METRICS,
     policy::{origin::Origins, servers::Servers},
     store::Store,
+    upstream::address::check_sources,
 };
 
 /// While there is nothing to serve.
@@ -42,7 +43,9 @@ pub async fn fetch_catalog(spec: &CodemodeApiSpec, store: &Store) -> Result<(Cat
 
 /// What can be checked of a resource without its spec.
 pub fn check_addresses(spec: &CodemodeApiSpec) -> Result<(), Problem> {
-    Servers::chosen(spec, &Origins::new(spec)?).map(drop)
+    let origins = Origins::new(spec)?;
+    check_sources(spec, &origins)?;
+    Servers::chosen(spec, &origins).map(drop)
 }
 
 pub async fn load_once(spec: &Arc<CodemodeApiSpec>, store: &Store) -> Result<Api, Problem> {

@@ -1,7 +1,8 @@
 //! OpenTelemetry spans for calls and their requests. Without an endpoint they cost nothing.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fmt, sync::Arc};
 
+use bytes::Bytes;
 use codemode_protocol::Tool;
 use http::HeaderMap;
 use opentelemetry::{
@@ -9,12 +10,16 @@ use opentelemetry::{
     propagation::TextMapPropagator,
     trace::{SpanKind, Status, TraceContextExt, Tracer as _, TracerProvider},
 };
-use opentelemetry_otlp::{SpanExporter, WithExportConfig};
+use opentelemetry_http::{HttpClient, HttpError};
+use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
     propagation::TraceContextPropagator,
     trace::{SdkTracer, SdkTracerProvider},
 };
+use tokio::{runtime::Handle, sync::watch};
+
+use crate::gate::Keys;
 
 #[derive(Default)]
 pub struct Tracer(Option<(SdkTracerProvider, SdkTracer)>);
@@ -22,14 +27,36 @@ pub struct Tracer(Option<(SdkTracerProvider, SdkTracer)>);
 #[derive(Default)]
 pub struct Span(Option<Context>);
 
+/// Sends spans through the gate's own client, with its address checks, CA bundle and proxy.
+struct Transport {
+    keys: watch::Receiver<Arc<Keys>>,
+    /// The exporter runs on a thread that has none.
+    runtime: Handle,
+}
+
+impl fmt::Debug for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Transport")
+    }
+}
+
+#[async_trait::async_trait]
+impl HttpClient for Transport {
+    async fn send_bytes(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, HttpError> {
+        let (clients, (head, body)) = (self.keys.borrow().clients.clone()?, request.into_parts());
+        let request = clients.named.post(head.uri.to_string()).headers(head.headers).body(body);
+        let sent = self.runtime.spawn(async move { clients.fetch(request).await }).await?;
+        let (head, body) = sent.inspect_err(|error| tracing::warn!(error, "cannot send traces to otlpEndpoint"))?;
+        Ok(http::Response::<reqwest::Body>::from(head).map(|_| body.into()))
+    }
+}
+
 impl Tracer {
-    pub fn new(endpoint: Option<&str>, name: &str) -> anyhow::Result<Self> {
+    pub fn new(endpoint: Option<&str>, name: &str, keys: watch::Receiver<Arc<Keys>>) -> anyhow::Result<Self> {
         let Some(endpoint) = endpoint else { return Ok(Self::default()) };
-        crate::upstream::address::check_literal(&endpoint.parse()?)?;
-        // The exporter makes its own HTTP client, with the process's default.
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let url = format!("{}/v1/traces", endpoint.trim_end_matches('/').trim_end_matches("/v1/traces"));
-        let exporter = SpanExporter::builder().with_http().with_endpoint(url).build()?;
+        let transport = Transport { keys, runtime: Handle::current() };
+        let exporter = SpanExporter::builder().with_http().with_http_client(transport).with_endpoint(url).build()?;
         let resource = Resource::builder().with_service_name(format!("codemode-{name}")).build();
         let provider = SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource).build();
         let tracer = provider.tracer("codemode");
@@ -56,8 +83,11 @@ impl Tracer {
         self.start(SpanKind::Client, || (name(), call.0.clone().unwrap_or_default()))
     }
 
-    pub fn flush(&self) {
-        self.0.iter().for_each(|(provider, _)| drop(provider.shutdown()));
+    pub async fn flush(&self) {
+        if let Some((provider, _)) = self.0.clone() {
+            // It blocks until this runtime has sent the last spans.
+            let _ = tokio::task::spawn_blocking(move || provider.shutdown()).await;
+        }
     }
 }
 

@@ -79,7 +79,7 @@ spec:
                 - rule: self.matches("^https?://([A-Za-z0-9_]([-A-Za-z0-9_.]*[A-Za-z0-9])?|\\[[0-9A-Fa-f:.]+\\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[^\\s?#]*)?$")
                   message: must be an http:// or https:// URL with no login or query
               caBundleRef:
-                description: PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection but traces.
+                description: PEM certificates (key `ca.crt`) to trust on top of the public roots, for every outgoing connection.
                 nullable: true
                 properties:
                   key:
@@ -1387,7 +1387,7 @@ spec:
                 type: string
                 maxLength: 262144
               proxy:
-                description: An HTTP proxy for every outgoing connection but traces.
+                description: An HTTP proxy for every outgoing connection.
                 nullable: true
                 properties:
                   noProxy:

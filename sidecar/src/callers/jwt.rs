@@ -12,9 +12,14 @@ use jsonwebtoken::{
     jwk::{Jwk, PublicKeyUse},
 };
 use serde_json::Value;
+use url::Url;
 
 use super::{Caller, Rejection};
-use crate::{lock, store::Store, upstream::client::Clients};
+use crate::{
+    lock,
+    store::Store,
+    upstream::{address::check_referral, client::Clients},
+};
 
 const CLUSTER_KEYS_URL: &str = "https://kubernetes.default.svc/openid/v1/jwks";
 const KEYS_LIFETIME: Duration = Duration::from_secs(300);
@@ -115,13 +120,7 @@ impl Verifier {
         let url = match &settings.jwks_url {
             Some(url) => url.clone(),
             None if settings.cluster_keys => CLUSTER_KEYS_URL.to_owned(),
-            None => {
-                let discovery = format!("{}/.well-known/openid-configuration", settings.issuer.trim_end_matches('/'));
-                let named =
-                    get_json(clients, clients.named.get(&discovery)).await?["jwks_uri"].as_str().map(str::to_owned);
-                let is_as_safe = |url: &String| url.starts_with("https://") || discovery.starts_with("http://");
-                named.filter(is_as_safe).ok_or("the issuer names no HTTPS jwks_uri")?
-            }
+            None => discover_keys(&settings.issuer, clients).await?.into(),
         };
         let mut request = clients.named.get(url);
         if settings.cluster_keys {
@@ -135,6 +134,16 @@ impl Verifier {
         let keys = signing.filter_map(|key| Some((key.common.key_id.clone(), DecodingKey::from_jwk(&key).ok()?)));
         Ok(keys.filter(|(_, key)| key.family() != AlgorithmFamily::Hmac).collect())
     }
+}
+
+async fn discover_keys(issuer: &str, clients: &Clients) -> Result<Url, String> {
+    let discovery = Url::parse(&format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')))
+        .map_err(|error| format!("the issuer is not a URL: {error}"))?;
+    let configuration = get_json(clients, clients.named.get(discovery.clone())).await?;
+    let keys = configuration["jwks_uri"].as_str().and_then(|url| Url::parse(url).ok());
+    let keys = keys.ok_or("the issuer names no jwks_uri; set jwksUrl")?;
+    check_referral(&discovery, &keys).map_err(|what| format!("the issuer's jwks_uri is {what}; set jwksUrl"))?;
+    Ok(keys)
 }
 
 async fn get_json(clients: &Clients, request: reqwest::RequestBuilder) -> Result<Value, String> {

@@ -38,9 +38,13 @@ impl Origins {
         self.allowed.iter().any(|origin| same_origin(origin, url))
     }
 
-    /// Whether an entry names this origin outright, rather than through a wildcard.
+    /// Those that an entry names outright, rather than through a wildcard.
+    pub fn named(&self) -> impl Iterator<Item = &Url> {
+        self.allowed.iter().chain(&self.anonymous)
+    }
+
     pub fn is_named(&self, url: &Url) -> bool {
-        self.is_allowed(url) || self.anonymous.iter().any(|origin| same_origin(origin, url))
+        self.named().any(|origin| same_origin(origin, url))
     }
 
     pub fn is_anonymous(&self, url: &Url) -> bool {

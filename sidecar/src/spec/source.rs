@@ -13,7 +13,7 @@ use crate::{
     policy::origin::same_origin,
     store::Store,
     upstream::{
-        address::{Reach, names_loopback},
+        address::{Reach, check_referral},
         client::{Clients, read_within},
     },
     with_causes,
@@ -192,7 +192,8 @@ impl Source {
             match (response.status(), target) {
                 (StatusCode::NOT_MODIFIED, _) if etag.is_some() => return Err(Miss::NotModified),
                 (status, Some(target)) if status.is_redirection() => {
-                    url = next_hop(&url, target).map_err(|why| Miss::Failed(why.to_owned()))?
+                    check_referral(&url, &target).map_err(|what| Miss::Failed(format!("it redirects to {what}")))?;
+                    url = target;
                 }
                 (StatusCode::NOT_FOUND | StatusCode::GONE, _) => return Err(Miss::Absent(answered)),
                 (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => {
@@ -206,36 +207,5 @@ impl Source {
             }
         }
         Err(Miss::Failed(format!("it redirects more than {MAX_REDIRECTS} times")))
-    }
-}
-
-fn next_hop(from: &Url, to: Url) -> Result<Url, &'static str> {
-    match to.scheme() {
-        _ if to.authority().contains('@') => Err("it redirects to a URL with a login"),
-        _ if names_loopback(&to) && !names_loopback(from) => Err("it redirects to a loopback address"),
-        "https" => Ok(to),
-        "http" if from.scheme() == "http" => Ok(to),
-        _ => Err("it redirects away from HTTPS"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_redirect_may_not_lead_somewhere_less_safe() {
-        let from = Url::parse("https://specs.example/a").unwrap();
-        for (to, is_allowed) in [
-            ("https://cdn.example/a", true),
-            ("http://cdn.example/a", false),
-            ("file:///etc/hostname", false),
-            ("https://127.0.0.1:9090/status", false),
-            ("https://[::ffff:127.0.0.1]/", false),
-            ("https://localhost/", false),
-            ("https://user:password@cdn.example/", false),
-        ] {
-            assert_eq!(next_hop(&from, Url::parse(to).unwrap()).is_ok(), is_allowed, "{to}");
-        }
     }
 }

@@ -5,10 +5,11 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
 };
 
+use codemode_api::{CodemodeApiSpec, Problem, Reason};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::policy::Refusal;
+use crate::policy::{Refusal, origin::Origins};
 
 /// Cloud metadata services outside the link-local range: Alibaba, Azure and Oracle.
 const METADATA_V4: [Ipv4Addr; 3] =
@@ -84,6 +85,38 @@ pub fn check_literal(url: &Url) -> Result<(), Forbidden> {
     literal(url).map_or(Ok(()), |address| check(&address.to_string(), address, Reach::Loopback))
 }
 
+/// Where the spec, tokens and keys come from. These may be on loopback only if an allow-list names loopback.
+pub fn check_sources(spec: &CodemodeApiSpec, origins: &Origins) -> Result<(), Problem> {
+    let tokens = spec.credentials.iter().map(|credential| ("tokenUrl", credential.token_url.as_ref()));
+    let keys = spec.callers.jwt.iter().map(|jwt| match &jwt.jwks_url {
+        Some(url) => ("jwksUrl", Some(url)),
+        None => ("issuer", (!jwt.cluster_keys).then_some(&jwt.issuer)),
+    });
+    for (field, url) in [("specUrl", spec.spec_url.as_ref())].into_iter().chain(tokens).chain(keys) {
+        let Some(url) = url.and_then(|url| Url::parse(url).ok()) else { continue };
+        let refuse = |why: String| Reason::InvalidResource.because(format!("{field} cannot be used: {why}."));
+        check_literal(&url).map_err(|forbidden| refuse(forbidden.to_string()))?;
+        if names_loopback(&url) && !origins.named().any(names_loopback) {
+            return Err(refuse(format!(
+                "it is on loopback, which the gate reaches only when allowedHosts or anonymousHosts names loopback. Add {} to anonymousHosts",
+                url.origin().ascii_serialization()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A URL that a server names, in a redirect or a document, may not be less safe than the server's own.
+pub fn check_referral(from: &Url, to: &Url) -> Result<(), &'static str> {
+    match to.scheme() {
+        _ if to.authority().contains('@') => Err("a URL with a login"),
+        _ if names_loopback(to) && !names_loopback(from) => Err("a loopback address"),
+        "https" => Ok(()),
+        "http" if from.scheme() == "http" => Ok(()),
+        _ => Err("a URL that is not HTTPS"),
+    }
+}
+
 /// Resolves names to addresses within its reach.
 #[derive(Clone)]
 pub struct Resolver {
@@ -122,6 +155,8 @@ pub fn refusal_within(error: &(dyn Error + 'static)) -> Option<Refusal> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -177,5 +212,54 @@ mod tests {
             assert!(check_literal(&Url::parse(url).unwrap()).is_err(), "{url}");
         }
         assert!(check_literal(&Url::parse("http://127.0.0.1:8080/").unwrap()).is_ok());
+    }
+
+    #[test]
+    fn a_source_is_on_loopback_only_if_an_allow_list_names_loopback() {
+        let sources = |url: &str| {
+            let jwt = |jwt| json!({ "callers": { "type": "Jwt", "jwt": jwt } });
+            [
+                json!({ "specUrl": url }),
+                json!({ "credentials": [{ "type": "OAuth2ClientCredentials", "tokenUrl": url }] }),
+                json!({ "credentials": [{ "type": "AwsSigV4", "roleArn": "role", "tokenUrl": url }] }),
+                jwt(json!({ "issuer": "me", "audience": "you", "jwksUrl": url })),
+                jwt(json!({ "issuer": "me", "audience": "you", "jwksUrl": url, "clusterKeys": true })),
+                jwt(json!({ "issuer": url, "audience": "you" })),
+            ]
+        };
+        for (urls, allowed, anonymous, is_allowed) in [
+            (
+                "http://127.0.0.1:1 https://LOCALHOST http://[::1] http://2130706433",
+                "api.example",
+                "cdn.example",
+                false,
+            ),
+            ("http://127.0.0.1:1 https://localhost", "http://127.0.0.1:2", "cdn.example", true),
+            ("http://127.0.0.1:1 https://localhost", "api.example", "localhost:2", true),
+            ("https://id.example http://10.0.0.1", "api.example", "cdn.example", true),
+            ("http://169.254.169.254", "http://127.0.0.1:2", "http://169.254.169.254", false),
+        ] {
+            for mut spec in urls.split(' ').flat_map(sources) {
+                (spec["allowedHosts"], spec["anonymousHosts"]) = (json!([allowed]), json!([anonymous]));
+                let parsed = serde_json::from_value(spec.clone()).unwrap();
+                assert_eq!(check_sources(&parsed, &Origins::new(&parsed).unwrap()).is_ok(), is_allowed, "{spec}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_server_may_not_refer_to_somewhere_less_safe() {
+        let from = Url::parse("https://specs.example/a").unwrap();
+        for (to, is_allowed) in [
+            ("https://cdn.example/a", true),
+            ("http://cdn.example/a", false),
+            ("file:///etc/hostname", false),
+            ("https://127.0.0.1:9090/status", false),
+            ("https://[::ffff:127.0.0.1]/", false),
+            ("https://localhost/", false),
+            ("https://user:password@cdn.example/", false),
+        ] {
+            assert_eq!(check_referral(&from, &Url::parse(to).unwrap()).is_ok(), is_allowed, "{to}");
+        }
     }
 }

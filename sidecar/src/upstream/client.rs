@@ -81,6 +81,7 @@ pub struct Clients {
 
 impl Clients {
     pub fn new(spec: &CodemodeApiSpec, store: &Store) -> Result<Self, Problem> {
+        address::check_sources(spec, &Origins::new(spec)?)?;
         let (roots, proxy) = (Arc::new(roots(spec, store)?), proxy(spec, store)?);
         let tls = || trusting(roots.clone());
         let certificate =

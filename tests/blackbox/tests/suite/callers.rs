@@ -11,6 +11,10 @@ use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPai
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use codemode_blackbox::*;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
 use serde_json::{Value, json};
 
 use crate::credentials::{oauth, provider};
@@ -229,14 +233,18 @@ fn the_mcp_port_can_serve_tls() {
 #[test]
 fn a_trace_continues_from_the_caller_to_the_api() {
     const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
-    let (api, collector) = (Mock::ok(), Mock::new(|_| Reply::status(200)));
-    let server = Setup::open(&api).set(json!({ "otlpEndpoint": collector.origin })).start();
+    let authority = Authority::default();
+    let (api, collector) = (Mock::ok(), Mock::start(Some(authority.server_config(false)), |_| Reply::status(200)));
+    let mut server = Setup::open(&api).trust(&authority.pem()).set(json!({ "otlpEndpoint": collector.origin })).start();
     let call =
         server.post("tools/call", json!({ "name": "execute", "arguments": { "code": "api.request({ path: '/' })" } }));
     server.rpc(call.bearer_auth(CALLER_TOKEN).header("traceparent", format!("00-{TRACE}-b7ad6b7169203331-01")));
     let sent = api.last().header("traceparent").to_owned();
     assert!(sent.starts_with(&format!("00-{TRACE}-")) && !sent.contains("b7ad6b7169203331"), "{sent}");
-    let export = eventually("the spans", || collector.seen().pop());
+    // The last spans leave as the gate shuts down.
+    kill(Pid::from_raw(server.child.id() as i32), Signal::SIGTERM).unwrap();
+    assert!(server.child.wait().unwrap().success());
+    let export = collector.last();
     assert_eq!(export.target, "/v1/traces");
     [TRACE, "b7ad6b7169203331", sent.split('-').nth(2).unwrap(), &hex::encode("tools/call execute")]
         .iter()

@@ -107,6 +107,41 @@ fn init_writes_a_manifest_that_check_accepts() {
 }
 
 #[test]
+fn spec_token_and_keys_come_from_loopback_only_if_an_allow_list_names_it() {
+    let source = Mock::new(|_| Reply::json(openapi(json!({}))));
+    let jwt = |jwt| json!({ "callers": { "type": "Jwt", "jwt": jwt } });
+    let oauth = json!({ "type": "OAuth2ClientCredentials", "secretRef": { "name": "app" }, "tokenUrl": source.origin });
+    for (field, settings) in [
+        ("specUrl", json!({ "specUrl": source.origin })),
+        ("tokenUrl", json!({ "secretRef": null, "credentials": [oauth] })),
+        ("jwksUrl", jwt(json!({ "issuer": "me", "audience": "mcp", "jwksUrl": source.origin }))),
+        ("issuer", jwt(json!({ "issuer": source.origin, "audience": "mcp" }))),
+    ] {
+        let setup = Setup::open(&source).secret("app", json!({ "clientId": "id", "clientSecret": "secret" }));
+        let setup = setup.set(settings).set(json!({ "allowedHosts": ["api.invalid"] }));
+        for command in ["serve", "check"] {
+            let (succeeded, _, errors) = run(&[command, "-f", text(&setup.manifest())]);
+            assert!(!succeeded && source.seen().is_empty(), "{command} with {field}");
+            assert_has(&errors, &format!("{field} cannot be used: it is on loopback"));
+            assert_has(&errors, &format!("Add {} to anonymousHosts", source.origin));
+        }
+        setup.set(json!({ "anonymousHosts": [source.origin] })).start();
+        source.take();
+    }
+}
+
+#[test]
+fn init_allows_loopback_only_as_far_as_a_spec_there_needs() {
+    let (folder, source) = (Folder::default(), Mock::new(|_| Reply::json(openapi(json!({})))));
+    for (host, is_added) in [("api.invalid", true), ("http://localhost:1", false)] {
+        let (succeeded, manifest, notes) = run(&["init", &source.origin, "--allow-host", host]);
+        assert!(succeeded, "{notes}");
+        assert_eq!([&manifest, &notes].map(|text| text.contains("anonymousHosts")), [is_added; 2]);
+        assert_has(&run(&["check", "-f", text(&folder.write("api.yaml", manifest))]).1, "valid");
+    }
+}
+
+#[test]
 fn call_prints_the_result_and_fails_with_the_script() {
     let server = Setup::open(&Mock::ok()).start();
     assert_eq!(
