@@ -321,8 +321,10 @@ spec:
                 type: array
                 maxItems: 8
                 x-kubernetes-validations:
-                - rule: size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']))) <= 1
+                - rule: size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']) || (c.type == 'Header' && has(c.name) && c.name.matches('(?i)^authorization$')))) <= 1
                   message: only one credential can use the Authorization header
+                - rule: self.all(a, !has(a.name) || size(self.filter(b, b.type == a.type && has(b.name) && b.name == a.name)) == 1)
+                  message: two credentials have the same type and name
               descriptions:
                 default: {}
                 description: Text added to the tools' descriptions.
@@ -1394,7 +1396,12 @@ spec:
                     description: Domains, addresses and CIDR ranges to reach directly.
                     items:
                       type: string
+                      maxLength: 300
+                      x-kubernetes-validations:
+                      - rule: self.matches("^(\\*|\\.?[A-Za-z0-9_][-A-Za-z0-9_.]*|[0-9.]+/[0-9]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(/[0-9]+)?)$")
+                        message: must be one domain (which covers its subdomains), address or CIDR range, with no scheme, port or wildcard
                     type: array
+                    maxItems: 256
                   secretRef:
                     description: The proxy's login (keys `username` and `password`).
                     nullable: true

@@ -467,7 +467,11 @@ metadata:
                     "x-kubernetes-validations": [
                       {
                         "message": "only one credential can use the Authorization header",
-                        "rule": "size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']))) \u003c= 1"
+                        "rule": "size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']) || (c.type == 'Header' \u0026\u0026 has(c.name) \u0026\u0026 c.name.matches('(?i)^authorization$')))) \u003c= 1"
+                      },
+                      {
+                        "message": "two credentials have the same type and name",
+                        "rule": "self.all(a, !has(a.name) || size(self.filter(b, b.type == a.type \u0026\u0026 has(b.name) \u0026\u0026 b.name == a.name)) == 1)"
                       }
                     ]
                   },
@@ -1892,8 +1896,16 @@ metadata:
                       "noProxy": {
                         "description": "Domains, addresses and CIDR ranges to reach directly.",
                         "items": {
-                          "type": "string"
+                          "maxLength": 300,
+                          "type": "string",
+                          "x-kubernetes-validations": [
+                            {
+                              "message": "must be one domain (which covers its subdomains), address or CIDR range, with no scheme, port or wildcard",
+                              "rule": "self.matches(\"^(\\\\*|\\\\.?[A-Za-z0-9_][-A-Za-z0-9_.]*|[0-9.]+/[0-9]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(/[0-9]+)?)$\")"
+                            }
+                          ]
                         },
+                        "maxItems": 256,
                         "type": "array"
                       },
                       "secretRef": {

@@ -134,6 +134,13 @@ impl Schema<'_> {
             &format!("^https?://{HOST}{PORT}(/[^\\s?#]*)?$"),
             "must be an http:// or https:// URL with no login or query",
         );
+        self.max_items("spec.proxy.noProxy", 256);
+        self.pattern(
+            "spec.proxy.noProxy.*",
+            300,
+            r"^(\*|\.?[A-Za-z0-9_][-A-Za-z0-9_.]*|[0-9.]+/[0-9]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(/[0-9]+)?)$",
+            "must be one domain (which covers its subdomains), address or CIDR range, with no scheme, port or wildcard",
+        );
         let token_urls = CREDENTIALS.map(|path| format!("{path}.tokenUrl"));
         let others = [
             "spec.proxy.url",
@@ -189,8 +196,13 @@ impl Schema<'_> {
         );
         self.rule(
             "spec.credentials",
-            "size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']))) <= 1",
+            "size(self.filter(c, !(c.type in ['Header', 'Query', 'Cookie', 'ClientCertificate']) || (c.type == 'Header' && has(c.name) && c.name.matches('(?i)^authorization$')))) <= 1",
             "only one credential can use the Authorization header",
+        );
+        self.rule(
+            "spec.credentials",
+            "self.all(a, !has(a.name) || size(self.filter(b, b.type == a.type && has(b.name) && b.name == a.name)) == 1)",
+            "two credentials have the same type and name",
         );
         self.rule(
             "spec.specCredential",

@@ -87,6 +87,10 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let Options { resource, read_store, transport, memory_bytes, .. } = options;
     let (name, mut spec) = (resource.metadata.name.unwrap_or_default(), resource.spec);
     if matches!(transport, Transport::Stdio) {
+        anyhow::ensure!(
+            spec.credentials.iter().all(|credential| credential.kind != codemode_api::CredentialKind::TokenExchange),
+            "TokenExchange trades the caller's JWT, and standard input carries none; serve over HTTP"
+        );
         audit::move_to_stderr();
         spec.callers = codemode_api::Callers { kind: codemode_api::CallerKind::None, ..Default::default() };
     }
@@ -211,6 +215,7 @@ impl Gate {
         let (keys, loaded) = (self.keys.borrow().clone(), self.loaded.borrow().clone());
         let clients = keys.clients.clone()?;
         let api = loaded.api.ok_or_else(|| loaded.problem.unwrap_or_else(starting))?;
+        self.credentials.learn(&self.spec, &api.slots, &keys.store);
         if self.recorder.is_none() {
             api.slots.0.iter().try_for_each(|credential| credential::check(credential, &keys.store))?;
         }
@@ -225,16 +230,12 @@ impl Gate {
     }
 
     fn publish(&self, state: Result<Arc<Serving>, Problem>) {
-        let loaded = self.loaded.borrow().clone();
-        let search_key = self
-            .spec
-            .search
-            .secret_ref
-            .as_ref()
-            .and_then(|key| self.keys.borrow().store.secret(&key.name, key.key()).err());
+        let (loaded, store) = (self.loaded.borrow().clone(), self.keys.borrow().store.clone());
+        let search_key = self.spec.search.secret_ref.as_ref().and_then(|key| store.secret(&key.name, key.key()).err());
+        let trouble = self.credentials.trouble(&self.spec, &store).or(search_key);
         let status = GateStatus {
             ready: state.is_ok(),
-            problem: state.as_ref().err().cloned().or(loaded.problem).or(self.credentials.trouble()).or(search_key),
+            problem: state.as_ref().err().cloned().or(loaded.problem).or(trouble),
             operations: loaded.api.as_ref().map(|api| api.visible.len() as u32),
             spec_digest: loaded.api.as_ref().map(|api| api.version.digest.clone()),
             warnings: loaded.api.map(|api| api.warnings.clone()).unwrap_or_default(),

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use url::Url;
 
 pub use self::fields::{each_member, lenient_name, parameter_names};
-pub use self::headers::is_reserved_header;
+pub use self::headers::{can_carry_credential, is_range_header};
 use self::{
     data::Data,
     fields::{any_field, is_form, is_method_override},
@@ -91,7 +91,7 @@ pub fn build(api: &Api, asked: &Asked, payload: Bytes) -> Result<Draft, BuildErr
         return invalid(format!("{method:?} is not an HTTP method"));
     };
     let (mut url, operation) = target::resolve(api, method.as_str(), asked)?;
-    let mut had_credential = api.slots.strip_from_query(&mut url);
+    let mut had_credential = api.policy.origins.is_allowed(&url) && api.slots.strip_from_query(&mut url);
     let mut headers = headers::build(api, operation, asked, &url, &mut had_credential)?;
     let body = body::encode(operation, asked, payload, &mut headers)?;
     if body.as_ref().is_some_and(|body| body.len() > api.max_body) {

@@ -57,7 +57,7 @@ pub fn tls_acceptor(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<TlsA
     let (chain, key) = key_pair(secret, store)?;
     let builder = rustls::ServerConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions();
     let config = builder.and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
-    Ok(Some(Arc::new(config.map_err(|_| bad_key_pair(secret))?).into()))
+    Ok(Some(Arc::new(config.map_err(|error| bad_key_pair(secret, error))?).into()))
 }
 
 async fn accept(listener: &TcpListener) -> TcpStream {

@@ -48,28 +48,41 @@ impl Store {
         let values =
             self.values(Object::Secret(name.to_owned())).ok_or_else(|| Reason::SecretMissing.because(missing()))?;
         let no_key = || {
-            format!(
-                "Secret {name} has no key {key}; its keys are: {}. Add it, or name another with `key`.",
-                list(values)
-            )
+            let other = if key == "token" { ", or name another with `key`" } else { "" };
+            format!("Secret {name} has no key {key}; its keys are: {}. Add it{other}.", list(values))
         };
         values.get(key).map(Vec::as_slice).ok_or_else(|| Reason::SecretKeyMissing.because(no_key()))
     }
 
-    /// One line of text, without the white space and byte-order mark that editors and shells leave around it.
-    pub(crate) fn secret_or_empty(&self, name: &str, key: &str) -> Result<SecretString, Problem> {
-        let text = str::from_utf8(self.secret_bytes(name, key)?).map(|text| text.trim_start_matches('\u{feff}').trim());
+    pub(crate) fn has(&self, name: &str, key: &str) -> bool {
+        self.secret_bytes(name, key).is_ok()
+    }
+
+    /// One line of text, without the byte-order mark and the `padding` that editors and shells leave around it.
+    fn line(&self, name: &str, key: &str, padding: fn(char) -> bool) -> Result<&str, Problem> {
+        let text = str::from_utf8(self.secret_bytes(name, key)?).ok();
+        let text = text.map(|text| text.trim_start_matches('\u{feff}').trim_matches(padding));
         let invalid = || format!("Key {key} of Secret {name} must be one line of text. Store only the value itself.");
-        let text = text.ok().filter(|text| !text.contains(char::is_control));
-        text.map(SecretString::from).ok_or_else(|| Reason::SecretInvalid.because(invalid()))
+        text.filter(|text| !text.contains(char::is_control)).ok_or_else(|| Reason::SecretInvalid.because(invalid()))
     }
 
     pub(crate) fn secret(&self, name: &str, key: &str) -> Result<SecretString, Problem> {
-        let value = self.secret_or_empty(name, key)?;
-        match secrecy::ExposeSecret::expose_secret(&value) {
+        match self.line(name, key, char::is_whitespace)? {
             "" => Err(Reason::SecretInvalid.because(format!("Key {key} of Secret {name} is empty. Give it a value."))),
-            _ => Ok(value),
+            value => Ok(value.into()),
         }
+    }
+
+    /// `None` if the key is absent or empty.
+    pub(crate) fn optional_secret(&self, name: &str, key: &str) -> Result<Option<SecretString>, Problem> {
+        let value = self.has(name, key).then(|| self.line(name, key, char::is_whitespace)).transpose()?;
+        Ok(value.filter(|value| !value.is_empty()).map(SecretString::from))
+    }
+
+    /// `username:password`. Either may be empty, and a password may begin or end with a space.
+    pub(crate) fn login(&self, name: &str) -> Result<SecretString, Problem> {
+        let user = self.line(name, "username", char::is_whitespace)?;
+        Ok(format!("{user}:{}", self.line(name, "password", |c| c == '\r' || c == '\n')?).into())
     }
 
     pub(crate) fn config_map(&self, reference: &ConfigMapRef, usual_key: &str) -> Result<&[u8], Problem> {

@@ -20,7 +20,6 @@ use self::{
 use crate::{
     credential::{Context, Credentials, Scrubber},
     policy::{Cleared, Refusal, is_read, origin::Origins},
-    with_causes,
 };
 
 const MAX_RETRIES: u32 = 4;
@@ -36,6 +35,10 @@ pub enum SendError {
     NotSent(String),
     #[error("The request failed, and may have reached the API: {0}")]
     Broken(String),
+    #[error(
+        "The API answered 206 with a range of bytes, which the gate withholds: it checks a response as a whole. Request all of it"
+    )]
+    Slice,
     #[error("The response is larger than {0} MB (limits.maxBodyMb). Ask for less of it, such as a smaller page")]
     TooLarge(usize),
 }
@@ -104,7 +107,7 @@ impl Upstream<'_> {
                             && (self.may_retry)(Some(head.status().as_u16()))
                     }) {
                         Some(wait) => wait,
-                        None => return response::receive(head, self, &draft.url, signed.scrubber, as_text).await,
+                        None => return response::receive(head, self, cleared, signed.scrubber, as_text).await,
                     }
                 }
             };
@@ -119,7 +122,7 @@ fn failure(error: reqwest::Error, scrubber: &Scrubber) -> SendError {
         return SendError::Refused(refusal);
     }
     let kind = if error.is_connect() { SendError::NotSent } else { SendError::Broken };
-    kind(scrubber.scrub_text(with_causes(error.without_url())))
+    kind(scrubber.scrub_text(client::explain(error)))
 }
 
 /// `Retry-After` in either of its forms, else a back-off with jitter.

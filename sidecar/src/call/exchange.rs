@@ -58,6 +58,10 @@ impl Call<'_> {
                 self.present(&asked, &cleared, response)
             }
             Err(SendError::Refused(refusal)) => receipt.refuse(refusal),
+            Err(error @ SendError::Slice) => {
+                receipt.line.status = Some(206);
+                Answer::error("PolicyError", error, Some("range"))
+            }
             Err(error @ SendError::TooLarge(_)) => {
                 METRICS.limit_hit("body_size");
                 Answer::error("LimitError", error, Some("body_size"))
@@ -135,7 +139,8 @@ impl Call<'_> {
         if let Some(index) = write {
             let write = &mut self.ledger().writes[index];
             write.status = result.as_ref().ok().map(|response| response.status);
-            write.was_sent = matches!(result, Ok(_) | Err(SendError::Broken(_) | SendError::TooLarge(_)));
+            write.was_sent =
+                matches!(result, Ok(_) | Err(SendError::Broken(_) | SendError::Slice | SendError::TooLarge(_)));
         }
         result
     }

@@ -11,6 +11,7 @@ use aws_sigv4::{
     sign::v4::SigningParams,
 };
 use codemode_api::{Credential, Problem, Reason};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use secrecy::ExposeSecret;
 
 use super::{Context, secret_name, set_header};
@@ -19,10 +20,13 @@ use crate::store::Store;
 /// What STS gives by default.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const RENEW_AFTER: Duration = Duration::from_secs(45 * 60);
+const S3_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 fn from_secret(credential: &Credential, store: &Store) -> Result<Identity, Problem> {
     let read = |key| store.secret(secret_name(credential), key).map(|value| value.expose_secret().to_owned());
-    Ok(Identity::new(read("accessKeyId")?, read("secretAccessKey")?, read("sessionToken").ok(), None, "secret"))
+    let session = store.optional_secret(secret_name(credential), "sessionToken")?;
+    let session = session.map(|token| token.expose_secret().to_owned());
+    Ok(Identity::new(read("accessKeyId")?, read("secretAccessKey")?, session, None, "secret"))
 }
 
 pub fn check(credential: &Credential, store: &Store) -> Result<(), Problem> {
@@ -90,8 +94,11 @@ pub fn sign(credential: &Credential, identity: Identity, request: &mut reqwest::
     if is_s3 || service == "aoss" || service == "glacier" {
         settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
     }
-    // S3 signs the path as it is sent.
+    // S3 checks the signature against the key, encoded once in its own way, so the path is sent in that way.
     if is_s3 {
+        let encode = |segment| percent_encode(&Vec::from_iter(percent_decode_str(segment)), S3_ESCAPED).to_string();
+        let path = request.url().path().split('/').map(encode).collect::<Vec<_>>().join("/");
+        request.url_mut().set_path(&path);
         settings.percent_encoding_mode = PercentEncodingMode::Single;
         settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
     }

@@ -4,7 +4,7 @@ use codemode_api::{CodemodeApiSpec, Credential, CredentialKind as Kind};
 use codemode_catalog::Catalog;
 use url::Url;
 
-use crate::request::{lenient_name, parameter_names};
+use crate::request::{can_carry_credential, lenient_name, parameter_names};
 
 const SIGV4_HEADERS: [&str; 3] = ["x-amz-date", "x-amz-security-token", "x-amz-content-sha256"];
 
@@ -32,10 +32,15 @@ pub fn infer(catalog: &Catalog) -> Credential {
                 Credential::default()
             }
             // The spec may not steer the credential into a header that routes or frames the request.
-            Some(name) if kind == Kind::Header && crate::request::is_reserved_header(name) => continue,
+            Some(name) if kind == Kind::Header && !can_carry_credential(name) => continue,
+            None | Some("") if !matches!(kind, Kind::Basic | Kind::Bearer) => continue,
             _ => Credential { kind, name: name.map(str::to_owned), ..Credential::default() },
         };
-        if !simple.contains(&credential) {
+        let is_same = |known: &Credential| match (&known.name, &credential.name) {
+            (Some(a), Some(b)) if known.kind == Kind::Header && kind == Kind::Header => a.eq_ignore_ascii_case(b),
+            _ => *known == credential,
+        };
+        if !simple.iter().any(is_same) {
             simple.push(credential);
         }
     }

@@ -43,9 +43,18 @@ const FORBIDDEN_PREFIXES: [&str; 5] = ["proxy-", "x-forwarded", "x-original-", "
 const IGNORED: [&str; 2] = ["content-length", "accept-encoding"];
 const MAX_HEADERS: usize = 100;
 
-pub fn is_reserved_header(name: &str) -> bool {
+fn is_reserved_header(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     FORBIDDEN.contains(&name.as_str()) || FORBIDDEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub fn can_carry_credential(name: &str) -> bool {
+    let is_ordinary = |name: HeaderName| !IGNORED.contains(&name.as_str()) && name != http::header::CONTENT_TYPE;
+    !is_reserved_header(name) && name.parse().is_ok_and(is_ordinary)
+}
+
+pub fn is_range_header(name: &str) -> bool {
+    ["range", "request-range", "x-range", "x-ms-range"].contains(&name.replace(['_', '.'], "-").as_str())
 }
 
 pub fn build(
@@ -71,8 +80,7 @@ pub fn build(
         }
         let mut text =
             style::header_value(value, operation.and_then(|operation| operation.parameter("header", written)));
-        let is_range = ["range", "request-range", "x-range", "x-ms-range"].contains(&plain.as_str());
-        if is_range
+        if is_range_header(&plain)
             && text.to_ascii_lowercase().contains("bytes")
             && !api.slots.is_empty()
             && api.policy.origins.is_allowed(url)

@@ -10,13 +10,12 @@ use url::Url;
 
 use crate::{
     credential,
-    policy::origin::same_origin,
+    policy::origin::{Origins, same_origin},
     store::Store,
     upstream::{
         address::{Reach, check_referral},
-        client::{Clients, read_within},
+        client::{Clients, explain, read_within},
     },
-    with_causes,
 };
 
 const MAX_REDIRECTS: usize = 5;
@@ -56,6 +55,7 @@ struct Source {
     root: Url,
     /// `None` for files on disk.
     clients: Option<Clients>,
+    origins: Origins,
     credential: Option<Credential>,
     store: Store,
 }
@@ -81,7 +81,9 @@ pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>
     };
     spec.spec_credential.iter().try_for_each(|credential| credential::check(credential, store))?;
     let clients = root.scheme().starts_with("http").then(|| Clients::new(spec, store)).transpose()?;
-    let source = Source { root: root.clone(), clients, credential: spec.spec_credential.clone(), store: store.clone() };
+    let (origins, credential) = (Origins::new(spec)?, spec.spec_credential.clone());
+    let source = Source { root: root.clone(), clients, origins, credential, store: store.clone() };
+    let scrubber = credential::spec_scrubber(spec, store);
     let file = match &spec.spec_config_map_ref {
         Some(reference) => {
             Ok(File { bytes: store.config_map(reference, "openapi.yaml")?.to_vec(), location: root, etag: None })
@@ -101,12 +103,15 @@ pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>
     let (runtime, format, base) = (tokio::runtime::Handle::current(), spec.spec_format, location.clone());
     let parsed = tokio::task::spawn_blocking(move || {
         let (mut digest, mut is_one_file) = (Context::new(&SHA256), true);
-        digest.update(&bytes);
+        let mut take_in = |bytes: Vec<u8>| {
+            digest.update(&bytes);
+            scrubber.scrub(&bytes).unwrap_or(bytes)
+        };
+        let bytes = take_in(bytes);
         let loaded = codemode_catalog::load(&bytes, &base, |urls| {
             let files = runtime.block_on(futures::future::join_all(urls.iter().map(|url| source.get_part(url))));
-            files.iter().flatten().flatten().for_each(|bytes| digest.update(bytes));
             is_one_file = false;
-            files
+            files.into_iter().map(|file| Ok(file?.map(&mut take_in))).collect()
         });
         drop(bytes);
         let mut loaded = loaded?;
@@ -169,11 +174,11 @@ impl Source {
     }
 
     async fn download(&self, clients: &Clients, mut url: Url, etag: Option<HeaderValue>) -> Result<File, Miss> {
-        let failed = |error: reqwest::Error| Miss::Failed(with_causes(error.without_url()));
+        let failed = |error| Miss::Failed(explain(error));
         for hop in 0..=MAX_REDIRECTS {
             clients.check(&url, Reach::Private).await.map_err(|refusal| Miss::Failed(refusal.to_string()))?;
-            let request = clients
-                .named
+            let client = if self.origins.is_allowed(&url) { &clients.identified } else { &clients.named };
+            let request = client
                 .get(url.clone())
                 .timeout(TIMEOUT)
                 .header(header::ACCEPT, "application/json, application/yaml, */*");
@@ -183,7 +188,7 @@ impl Source {
                 credential::attach(credential, &self.store, &mut request)
                     .map_err(|problem| Miss::Failed(problem.message))?;
             }
-            let sent = tokio::time::timeout(FIRST_BYTE_TIMEOUT, clients.named.execute(request)).await;
+            let sent = tokio::time::timeout(FIRST_BYTE_TIMEOUT, client.execute(request)).await;
             let mut response =
                 sent.map_err(|_| Miss::Failed("the server does not answer".to_owned()))?.map_err(failed)?;
             let answered = format!("the server answered {}", response.status());
@@ -197,7 +202,14 @@ impl Source {
                 }
                 (StatusCode::NOT_FOUND | StatusCode::GONE, _) => return Err(Miss::Absent(answered)),
                 (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => {
-                    return Err(Miss::Failed(answered + "; a private spec needs specCredential"));
+                    return Err(Miss::Failed(
+                        answered
+                            + match (&self.credential, hop) {
+                                (None, _) => "; a private spec needs specCredential",
+                                (_, 0) => ", though specCredential was sent",
+                                _ => "; specCredential does not follow a redirect, so give the final URL",
+                            },
+                    ));
                 }
                 (status, _) if status.is_success() => {
                     let bytes = read_within(&mut response, MAX_BYTES).await.map_err(failed)?.ok_or(Miss::TooLarge)?;

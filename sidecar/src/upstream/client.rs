@@ -6,6 +6,7 @@ use std::{
 };
 
 use codemode_api::{CodemodeApiSpec, CredentialKind, Problem, Reason, SecretRef};
+use http::HeaderValue;
 use reqwest::{Client, ClientBuilder};
 use rustls::{
     ClientConfig, ConfigBuilder, RootCertStore,
@@ -13,11 +14,11 @@ use rustls::{
     crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
-use secrecy::ExposeSecret;
 use url::Url;
 
 use super::address::{self, Reach, Resolver};
 use crate::{
+    credential,
     policy::{Refusal, origin::Origins},
     store::Store,
     with_causes,
@@ -39,12 +40,12 @@ pub fn key_pair(secret: &SecretRef, store: &Store) -> Result<KeyPair, Problem> {
     let chain =
         CertificateDer::pem_slice_iter(store.secret_bytes(&secret.name, "tls.crt")?).collect::<Result<Vec<_>, _>>();
     let key = PrivateKeyDer::from_pem_slice(store.secret_bytes(&secret.name, "tls.key")?);
-    chain.ok().zip(key.ok()).ok_or_else(|| bad_key_pair(secret))
+    chain.ok().zip(key.ok()).ok_or_else(|| bad_key_pair(secret, "one is not PEM"))
 }
 
-pub fn bad_key_pair(secret: &SecretRef) -> Problem {
+pub fn bad_key_pair(secret: &SecretRef, cause: impl std::fmt::Display) -> Problem {
     Reason::SecretInvalid.because(format!(
-        "Secret {} must hold a PEM certificate in tls.crt and its private key in tls.key.",
+        "Secret {} must hold an X.509 v3 certificate in tls.crt and its private key in tls.key ({cause}).",
         secret.name
     ))
 }
@@ -70,9 +71,9 @@ pub fn builder() -> ClientBuilder {
 }
 
 pub struct Clients {
-    /// For `allowedHosts`; the only one that shows a client certificate.
-    api: Client,
-    /// For every other address that the resource names: anonymous hosts, the spec, tokens, keys and embeddings.
+    /// For `allowedHosts` and OAuth's token endpoint (RFC 8705); the only one that shows a client certificate.
+    pub identified: Client,
+    /// For every other address that the resource names.
     pub named: Client,
     /// For hosts that match a wildcard.
     public: Client,
@@ -89,7 +90,7 @@ impl Clients {
         let api_tls = match certificate.filter_map(|credential| credential.secret_ref.as_ref()).next() {
             Some(secret) => {
                 let (chain, key) = key_pair(secret, store)?;
-                tls().with_client_auth_cert(chain, key).map_err(|_| bad_key_pair(secret))?
+                tls().with_client_auth_cert(chain, key).map_err(|error| bad_key_pair(secret, error))?
             }
             None => tls().with_no_client_auth(),
         };
@@ -104,7 +105,7 @@ impl Clients {
             builder.build().map_err(|error| Reason::InvalidResource.because(with_causes(error)))
         };
         Ok(Self {
-            api: client(api_tls, Reach::Private)?,
+            identified: client(api_tls, Reach::Private)?,
             named: client(tls().with_no_client_auth(), Reach::Private)?,
             public: client(tls().with_no_client_auth(), Reach::Public)?,
             is_proxied: proxy.is_some(),
@@ -113,7 +114,7 @@ impl Clients {
 
     pub async fn for_url(&self, url: &Url, origins: &Origins) -> Result<&Client, Refusal> {
         let (client, reach) = match url {
-            _ if origins.is_allowed(url) => (&self.api, Reach::Private),
+            _ if origins.is_allowed(url) => (&self.identified, Reach::Private),
             _ if origins.is_named(url) => (&self.named, Reach::Private),
             _ => (&self.public, Reach::Public),
         };
@@ -122,12 +123,12 @@ impl Clients {
 
     /// Sends a request of the gate's own, such as for a token or for keys, and reads its answer.
     pub async fn fetch(&self, request: reqwest::RequestBuilder) -> Result<(reqwest::Response, Vec<u8>), String> {
-        let failed = |error: reqwest::Error| with_causes(error.without_url());
-        let request = request.timeout(SMALL_REQUEST_TIMEOUT).build().map_err(failed)?;
+        let (client, request) = request.timeout(SMALL_REQUEST_TIMEOUT).build_split();
+        let request = request.map_err(explain)?;
         self.check(request.url(), Reach::Private).await.map_err(|refusal| refusal.to_string())?;
-        let mut response = self.named.execute(request).await.map_err(failed)?;
+        let mut response = client.execute(request).await.map_err(explain)?;
         let body =
-            read_within(&mut response, MAX_SMALL_BYTES).await.map_err(failed)?.ok_or("the answer is too large")?;
+            read_within(&mut response, MAX_SMALL_BYTES).await.map_err(explain)?.ok_or("the answer is too large")?;
         Ok((response, body))
     }
 
@@ -167,12 +168,27 @@ fn proxy(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<reqwest::Proxy>
         settings.no_proxy.iter().map(String::as_str).chain(loopback.into_iter().flatten()).collect();
     let mut proxy = reqwest::Proxy::all(url).map_err(|error| invalid(error.to_string()))?;
     if let Some(secret) = &settings.secret_ref {
-        proxy = proxy.basic_auth(
-            store.secret(&secret.name, "username")?.expose_secret(),
-            store.secret(&secret.name, "password")?.expose_secret(),
-        );
+        // `basic_auth` would put the login in a URL, and undo any percent sign in it.
+        let login = HeaderValue::try_from(credential::basic(&store.login(&secret.name)?));
+        let mut login = login.expect("base64 is a header value");
+        login.set_sensitive(true);
+        proxy = proxy.custom_http_auth(login);
     }
     Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&direct.join(",")))))
+}
+
+/// An error without its URL, which may hold a credential, and with the fix where a setting is the likely cause.
+pub fn explain(error: reqwest::Error) -> String {
+    let text = with_causes(error.without_url());
+    let fix = [
+        ("UnknownIssuer", "To trust a private CA, an administrator can set caBundleRef"),
+        ("CaUsedAsEndEntity", "The server shows a CA's certificate as its own; it needs one with CA:FALSE"),
+        ("tunnel error", "The proxy did not connect to this host; an administrator must check its rules and login"),
+    ];
+    match fix.iter().find(|(cause, _)| text.contains(cause)) {
+        Some((_, fix)) => format!("{text}. {fix}"),
+        None => text,
+    }
 }
 
 /// Reads a whole body, or gives `None` as soon as it passes `limit`.

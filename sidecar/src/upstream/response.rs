@@ -10,7 +10,7 @@ use serde::Serialize;
 use url::Url;
 
 use super::{SendError, Upstream, decode::decode, failure, memory::Room};
-use crate::{credential::Scrubber, off_loop_if, policy::Refusal};
+use crate::{credential::Scrubber, off_loop_if, policy::Cleared, request::is_range_header};
 
 /// Session state, and what describes the transfer and not the body that the script gets.
 const DROPPED: [&str; 6] =
@@ -40,20 +40,13 @@ pub struct Response {
 pub async fn receive(
     mut head: reqwest::Response,
     upstream: &Upstream<'_>,
-    url: &Url,
+    cleared: &Cleared,
     scrubber: Scrubber,
     as_text: bool,
 ) -> Result<Response, SendError> {
     let (memory, too_large) = (upstream.memory, || SendError::TooLarge(upstream.memory.max_body >> 20));
     let mut response = Response { status: head.status().as_u16(), ..Response::default() };
     let (room, mut body) = (&mut response.room, Vec::new());
-    let is_slice = head
-        .headers()
-        .get(header::CONTENT_RANGE)
-        .is_none_or(|range| range.as_bytes().to_ascii_lowercase().starts_with(b"bytes"));
-    if head.status() == 206 && is_slice && !scrubber.is_empty() {
-        return Err(SendError::Refused(Refusal::Range));
-    }
     let codings = codings(head.headers());
     let expected = head.content_length().unwrap_or(0) as usize;
     match codings.is_empty() {
@@ -65,6 +58,7 @@ pub async fn receive(
         room.grow_to(body.len() + chunk.len(), memory, upstream.share).await.ok_or_else(too_large)?;
         body.extend_from_slice(&chunk);
     }
+    let sent_length = body.len();
     if !codings.is_empty() && !body.is_empty() {
         let encoded = Arc::new((body, codings));
         body = loop {
@@ -80,16 +74,38 @@ pub async fn receive(
             }
         };
     }
+    let had_credential = !cleared.is_anonymous() && !upstream.slots.is_empty();
+    if head.status() == 206
+        && had_credential
+        && is_slice(head.headers(), &cleared.draft().headers, [sent_length, body.len()])
+    {
+        return Err(SendError::Slice);
+    }
     copy_headers(head.headers(), &scrubber, &mut response);
     let is_reachable = |target: Url| upstream.origins.is_allowed(&target) || upstream.origins.is_anonymous(&target);
     if head.status().is_redirection()
-        && response.headers.get("location").is_some_and(|to| !url.join(to).is_ok_and(is_reachable))
+        && response.headers.get("location").is_some_and(|to| !cleared.draft().url.join(to).is_ok_and(is_reachable))
     {
         response.headers.shift_remove("location");
         // Such a body only repeats the address.
         body.clear();
     }
     Ok(off_loop_if(response.room.is_large(), move || response.with_body(body, &scrubber, as_text)).await)
+}
+
+/// Whether a 206 holds some bytes of a document, and so perhaps a piece of an echo. Some APIs page their items so.
+fn is_slice(headers: &HeaderMap, asked: &HeaderMap, lengths: [usize; 2]) -> bool {
+    let Some(range) = headers.get(header::CONTENT_RANGE) else {
+        return asked.keys().any(|name| is_range_header(name.as_str()));
+    };
+    let range = String::from_utf8_lossy(range.as_bytes()).to_ascii_lowercase();
+    let numbers: Vec<usize> = range.split([' ', '=', '-', '/']).filter_map(|part| part.parse().ok()).collect();
+    match numbers[..] {
+        [0, last, total] if last.checked_add(1) == Some(total) => false,
+        // Whatever the unit is called, it is bytes if there are as many as it counts.
+        [first, last, ..] if lengths.iter().any(|length| length.checked_sub(1) == last.checked_sub(first)) => true,
+        _ => range.starts_with("bytes"),
+    }
 }
 
 fn codings(headers: &HeaderMap) -> Vec<String> {
@@ -104,12 +120,17 @@ fn codings(headers: &HeaderMap) -> Vec<String> {
 
 fn copy_headers(headers: &HeaderMap, scrubber: &Scrubber, response: &mut Response) {
     for (name, value) in headers.iter().filter(|(name, _)| !DROPPED.contains(&name.as_str())) {
-        let [name, value] = [name.as_str().as_bytes(), value.as_bytes()].map(|bytes| {
-            let clean = scrubber.scrub(bytes);
-            response.was_scrubbed |= clean.is_some();
-            String::from_utf8_lossy(clean.as_deref().unwrap_or(bytes)).into_owned()
-        });
-        response.headers.entry(name).and_modify(|known| *known += &format!(", {value}")).or_insert(value);
+        // As one line, since a short secret is known by the name before it.
+        let line = [name.as_str().as_bytes(), b": ", value.as_bytes()].concat();
+        let clean = scrubber.scrub(&line);
+        response.was_scrubbed |= clean.is_some();
+        let line = String::from_utf8_lossy(clean.as_ref().unwrap_or(&line));
+        let (name, value) = line.split_once(": ").unwrap_or((&line, ""));
+        response
+            .headers
+            .entry(name.to_owned())
+            .and_modify(|known| *known += &format!(", {value}"))
+            .or_insert(value.to_owned());
     }
 }
 

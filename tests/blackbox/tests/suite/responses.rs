@@ -139,13 +139,28 @@ fn tls_is_verified_and_connections_are_shared_over_http2() {
 
 #[test]
 fn a_proxy_carries_the_requests() {
-    let (api, proxy) = (Mock::ok(), Mock::new(|_| Reply::json(json!("proxied"))));
-    let settings = json!({ "proxy": { "url": proxy.origin, "secretRef": { "name": "proxy" } } });
-    let server = Setup::open(&api).set(settings).secret("proxy", json!({ "username": "u", "password": "p" })).start();
-    assert_eq!(server.request("path: '/a'").ok(), "proxied");
+    let (api, proxy) = (Mock::ok(), Mock::new(|seen| Reply::json(json!(seen.header("proxy-authorization")))));
+    let start = |api: &Mock, no_proxy: &[&str]| {
+        let settings =
+            json!({ "proxy": { "url": proxy.origin, "noProxy": no_proxy, "secretRef": { "name": "proxy" } } });
+        Setup::open(api).set(settings).secret("proxy", json!({ "username": "u", "password": "p%41" })).start()
+    };
+    assert_eq!(start(&api, &[]).request("path: '/a'").ok(), "Basic [REDACTED]");
     assert_eq!(
         (proxy.last().target, proxy.last().header("proxy-authorization")),
-        (format!("{}/a", api.origin), "Basic dTpw")
+        (format!("{}/a", api.origin), "Basic dTpwJTQx")
+    );
+    let direct = Mock::ok();
+    start(&direct, &["127.0.0.0/8"]).request("path: '/a'").ok();
+    assert_eq!((direct.seen().len(), proxy.take().len()), (1, 1));
+
+    // This proxy answers the CONNECT and then does not speak TLS.
+    let secure = Mock::start(Some(Authority::default().server_config(false)), |_| Reply::status(204));
+    start(&secure, &[]).request("path: '/a'").fails_with("not sent");
+    let tunnel = proxy.last();
+    assert_eq!(
+        [&tunnel.method, tunnel.header("proxy-authorization"), tunnel.header("authorization")],
+        ["CONNECT", "Basic dTpwJTQx", ""]
     );
     assert!(api.seen().is_empty());
 }

@@ -1,11 +1,13 @@
 //! An API that echoes the credential does not leak it.
 
-use std::time::Duration;
+use std::{sync::Mutex, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use codemode_blackbox::*;
 use serde_json::json;
+
+use crate::credentials::{oauth, provider};
 
 #[test]
 fn no_echo_reaches_the_script() {
@@ -30,7 +32,6 @@ fn no_echo_reaches_the_script() {
                 "a={}",
                 TOKEN.replace('/', "%2F").replace('+', "%2B").replace('"', "%22").replace('&', "%26")
             ))),
-            "/slice" => text(echo[..12].to_owned()).with_status(206).header("content-range", "bytes 0-11/30"),
             padding => text(BASE64_STANDARD.encode(format!("{padding}{echo}"))),
         }
     });
@@ -59,8 +60,6 @@ fn no_echo_reaches_the_script() {
         assert_has(&outcome.aside, "[REDACTED]");
     }
     assert_eq!(server.metric("codemode_scrubbed_responses_total"), paths.len() as f64);
-    server.request("path: '/json', headers: { Range: 'bytes=0-9' }").fails_with("range of bytes");
-    server.request("path: '/slice', headers: { Range: 'x=0-11' }").fails_with("range of bytes");
     let public = [
         server.admin("/metrics"),
         server.admin("/status"),
@@ -87,23 +86,122 @@ fn a_key_in_the_query_stays_out_of_errors_and_next_pages() {
 }
 
 #[test]
+fn a_range_cannot_fetch_an_echo_in_pieces() {
+    let answer = |seen: &Seen| {
+        let reply = Reply::bytes("text/plain", "twelve bytes").with_status(206);
+        match seen.header("x-answer") {
+            "" => reply,
+            range => reply.header("content-range", range),
+        }
+    };
+    let (api, cdn) = (Mock::new(answer), Mock::new(answer));
+    let server = Setup::open(&api).set(json!({ "anonymousHosts": [cdn.origin] })).start();
+    let ask = |origin: &str, range: &str, answer: &str| {
+        server.request(&format!("path: '{origin}/', headers: {{ range: {range}, 'x-answer': '{answer}' }}"))
+    };
+    ask("", "'bytes=0-11'", "").fails_with("may not ask for a range of bytes");
+    assert!(api.seen().is_empty());
+    for (range, answer) in
+        [("'x=0-11'", "bytes 0-11/30"), ("'0-11'", "0-11/30"), ("'0-11'", ""), ("null", "bytes 5-16/*")]
+    {
+        ask("", range, answer).fails_with("which the gate withholds");
+    }
+    // Pages of items, and a whole document.
+    for (range, answer) in
+        [("'0-1'", "0-1/30"), ("'items=0-1'", "items 0-1/*"), ("null", ""), ("null", "bytes 0-11/12")]
+    {
+        assert_eq!(ask("", range, answer).ok(), "twelve bytes");
+    }
+    assert_eq!(ask(&cdn.origin, "'bytes=0-11'", "bytes 0-11/30").ok(), "twelve bytes");
+
+    let write = server.request("method: 'POST', path: '/made', headers: { 'x-answer': 'bytes 0-11/30' }");
+    assert_has(&(write.text + &write.aside), "POST /made");
+    let line = server.audit().into_iter().find(|line| line["method"] == "POST").unwrap();
+    assert_eq!((&line["decision"], &line["status"]), (&json!("allowed"), &json!(206)));
+}
+
+#[test]
 fn the_key_within_a_larger_secret_is_scrubbed_too() {
-    let api = Mock::new(|_| Reply::json(json!("api_token is 0123456789abcdef")));
-    for (kind, values) in [
-        ("Bearer", json!({ "token": "Token 0123456789abcdef" })),
-        ("Basic", json!({ "username": "0123456789abcdef", "password": "api_token" })),
+    const KEY: &str = "0123456789abcdef";
+    let api = Mock::new(|_| Reply::json(json!(format!("api_token for preferred_language is {KEY}"))));
+    let token = |value: String| json!({ "token": value });
+    for (kind, name, values) in [
+        ("Bearer", None, token(format!("Token {KEY}"))),
+        ("Basic", None, json!({ "username": KEY, "password": "api_token" })),
+        ("Basic", None, json!({ "username": KEY, "password": "xx" })),
+        ("Header", Some("Cookie"), token(format!("session={KEY}; preferred_language=en"))),
+        ("Cookie", Some("a"), token(format!("b; csrf={KEY}"))),
+        ("Header", Some("Authorization"), token(format!("Token token=\"{KEY}\""))),
+        ("Header", Some("Authorization"), token(format!("Basic {}", BASE64_STANDARD.encode(format!("bob:{KEY}"))))),
     ] {
         let server = Setup::open(&api)
-            .credentials(json!([{ "type": kind, "secretRef": { "name": "api" } }]))
-            .secret("api", values)
+            .credentials(json!([{ "type": kind, "name": name, "secretRef": { "name": "api" } }]))
+            .secret("api", values.clone())
             .start();
-        assert_eq!(server.request("path: '/'").ok(), "api_token is [REDACTED]");
+        assert_eq!(server.request("path: '/'").ok(), "api_token for preferred_language is [REDACTED]", "{values}");
     }
+}
+
+/// Answers with every `Authorization` that it has been sent, as a request log does.
+pub fn request_log() -> Mock {
+    let log = Mutex::new(Vec::new());
+    Mock::new(move |seen| {
+        log.lock().unwrap().push(seen.header("authorization").to_owned());
+        Reply::json(json!(*log.lock().unwrap())).with_status(if seen.path() == "/refused" { 401 } else { 200 })
+    })
+}
+
+#[test]
+fn earlier_tokens_and_secrets_stay_scrubbed() {
+    let (api, provider) = (request_log(), provider(|_| json!({})));
+    let mut server = oauth(Setup::open(&api), "OAuth2ClientCredentials", &provider).start();
+    (0..2).for_each(|_| drop(server.request("path: '/refused'")));
+    server.rotate("client", json!({ "clientId": "id", "clientSecret": "another secret" }));
+    let log =
+        eventually("a fourth token", || Some(server.request("path: '/'").ok()).filter(|_| provider.seen().len() == 4));
+    assert!(log.contains("Bearer [REDACTED]") && !log.contains("access-token"), "{log}");
+
+    let api = request_log();
+    let mut server = Setup::open(&api).start();
+    server.request("path: '/'").ok();
+    server.rotate("api", json!({ "token": "the-next-token" }));
+    let log = eventually("the next token", || {
+        Some(server.request("path: '/'").ok()).filter(|_| api.last().header("authorization").contains("next"))
+    });
+    assert!(!log.contains("9fQ2x") && !log.contains("next"), "{log}");
+}
+
+#[test]
+fn a_secret_is_scrubbed_from_the_spec_and_from_anonymous_hosts_before_its_first_use() {
+    let other = Mock::new(|seen| {
+        let mut description = openapi(json!({}));
+        description["info"]["description"] = json!(format!("from {}", seen.target));
+        Reply::json(if seen.path() == "/spec" { description } else { json!(TOKEN) })
+    });
+    let settings = json!({
+        "specUrl": format!("{}/spec", other.origin),
+        "specCredential": { "type": "Query", "name": "key", "secretRef": { "name": "spec" } },
+        "anonymousHosts": [other.origin],
+    });
+    let server = Setup::open(&Mock::ok()).set(settings).secret("spec", json!({ "token": "key/of/the/spec" })).start();
+    assert_eq!(server.search("spec.info.description").ok(), "from /spec?key=[REDACTED]");
+    assert_eq!(server.request(&format!("path: '{}'", other.origin)).ok(), "[REDACTED]");
+}
+
+#[test]
+fn a_short_secret_is_known_by_its_header() {
+    let api = Mock::new(|seen| Reply::status(204).header("x-key", seen.header("x-key")).header("x-other", "abc1234"));
+    let server = Setup::open(&api)
+        .credentials(json!([{ "type": "Header", "name": "X-Key", "secretRef": { "name": "api" } }]))
+        .secret("api", json!({ "token": "abc1234" }))
+        .start();
+    let headers = server.execute("(await api.request({ path: '/' })).headers").json();
+    assert_eq!([&headers["x-key"], &headers["x-other"]], ["[REDACTED]", "abc1234"]);
 }
 
 #[test]
 fn a_short_secret_leaves_ordinary_data_alone() {
     let api = Mock::new(|seen| Reply::json(json!({ "name": "a test", "echo": seen.header("authorization") })));
     let server = Setup::open(&api).secret("api", json!({ "token": "test" })).start();
-    assert_eq!(server.request("path: '/'").json(), json!({ "name": "a test", "echo": "[REDACTED]" }));
+    assert_eq!(server.request("path: '/'").json(), json!({ "name": "a test", "echo": "Bearer [REDACTED]" }));
 }
