@@ -36,6 +36,7 @@ pub enum Reason {
     SecretInvalid,
     ConfigMapMissing,
     CallerTokenMissing,
+    CallerKeysUnreachable,
     SpecUnreachable,
     SpecInvalid,
     SpecDigestMismatch,

@@ -34,6 +34,8 @@ pub fn render_image(catalog: &Catalog, visible: impl Fn(usize) -> bool) -> Vec<u
         shapes,
         allowance,
         tables: components.entries().map(|(_, table)| table).chain([components]).map(|table| table.target()).collect(),
+        tags: catalog.root().get("tags").target(),
+        hidden_tags: hidden_tags(catalog, &visible),
         text: Vec::new(),
         chunks: vec![Chunk::default(); 2],
         numbers: catalog.paths.map(|paths| (paths, (SKELETON_CHUNK, true))).into_iter().collect(),
@@ -59,6 +61,16 @@ pub fn render_image(catalog: &Catalog, visible: impl Fn(usize) -> bool) -> Vec<u
     format::assemble(writer.text, &writer.chunks, paths, allowance)
 }
 
+/// Those of `tags` that only hidden operations have.
+fn hidden_tags(catalog: &Catalog, visible: impl Fn(usize) -> bool) -> foldhash::HashSet<NodeId> {
+    let mut is_shown: HashMap<&str, bool> = HashMap::default();
+    for operation in catalog.operations() {
+        operation.tags().for_each(|tag| *is_shown.entry(tag).or_default() |= visible(operation.index));
+    }
+    let tags = catalog.root().get("tags").items();
+    tags.filter(|tag| is_shown.get(tag.get("name").text()) == Some(&false)).map(|tag| tag.target()).collect()
+}
+
 /// The largest allowance for one operation that keeps the sum over all within the total.
 fn fair_allowance(mut sizes: Vec<u32>) -> u32 {
     sizes.sort_unstable();
@@ -79,6 +91,8 @@ struct Writer<'d> {
     allowance: u32,
     /// Always open, since a script wants one member and not the rest.
     tables: foldhash::HashSet<NodeId>,
+    tags: NodeId,
+    hidden_tags: foldhash::HashSet<NodeId>,
     text: Vec<u8>,
     chunks: Vec<Chunk>,
     numbers: HashMap<NodeId, (u32, bool)>,
@@ -168,13 +182,18 @@ impl Writer<'_> {
             Node::Null | Node::Ref { .. } => return self.text.extend_from_slice(b"null"),
         };
         self.text.push(opening);
-        for (index, &(key, member)) in document.members(node).iter().enumerate() {
+        let mut index = 0;
+        for &(key, member) in document.members(node) {
+            if node == self.tags && self.hidden_tags.contains(&document.at(member).target()) {
+                continue;
+            }
             self.comma(index);
             if is_object {
                 write_string(&mut self.text, document.key_text(key));
                 self.text.push(b':');
             }
             write_member(self, is_object.then_some(key), index, member);
+            index += 1;
         }
         self.text.push(closing);
     }

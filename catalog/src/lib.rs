@@ -26,5 +26,5 @@ pub use image::render_image;
 pub use load::{Fetched, Loaded, MAX_BYTES, load};
 pub use openapi::Catalog;
 pub use operation::{Operation, is_json, is_multi_segment};
-pub use router::{Router, Segment, Strictness, placeholders};
+pub use router::{Router, Segment, Strictness, placeholders, template_segments};
 pub use suggest::nearest;

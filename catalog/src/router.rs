@@ -49,6 +49,14 @@ impl Segment {
         }
     }
 
+    /// Whether some one segment matches both. It errs towards yes.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Literal(text), segment) | (segment, Self::Literal(text)) => segment.matches(text),
+            _ => true,
+        }
+    }
+
     /// Higher is more specific.
     fn rank(&self) -> usize {
         match self {
@@ -136,7 +144,7 @@ impl Router {
 }
 
 /// With `spread`, placeholders that may hold slashes span several segments.
-fn template_segments(operation: Operation, strictness: Strictness, spread: bool) -> Vec<Segment> {
+pub fn template_segments(operation: Operation, strictness: Strictness, spread: bool) -> Vec<Segment> {
     let template = operation.template();
     let texts = template.strip_prefix('/').unwrap_or(template).split('/');
     let mut segments = Vec::new();

@@ -9,52 +9,11 @@ use codemode_sidecar::Store;
 
 use crate::source;
 
-const WRITING_VERBS: [&str; 44] = [
-    "accept",
-    "activate",
-    "add",
-    "approve",
-    "archive",
-    "assign",
-    "ban",
-    "cancel",
-    "clear",
-    "close",
-    "create",
-    "deactivate",
-    "delete",
-    "destroy",
-    "disable",
-    "enable",
-    "end",
-    "exchange",
-    "invite",
-    "join",
-    "kick",
-    "leave",
-    "logout",
-    "mark",
-    "open",
-    "publish",
-    "purge",
-    "reboot",
-    "reject",
-    "remove",
-    "rename",
-    "reset",
-    "restart",
-    "restore",
-    "revoke",
-    "send",
-    "set",
-    "start",
-    "stop",
-    "submit",
-    "trigger",
-    "uninstall",
-    "unsubscribe",
-    "update",
-];
+const WRITING_VERBS: &str = "accept activate add approve archive assign ban cancel clear close completed create \
+    deactivate delete destroy disable enable end exchange failed invite join kick leave \
+    logout mark open publish purge push reboot reject remove rename request reset restart \
+    restore revoke send set share start stop submit trigger uninstall unsubscribe update";
+const READING_VERBS: &str = "check fetch get list retrieve return search show";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -124,7 +83,7 @@ async fn against_spec(spec: &Arc<CodemodeApiSpec>, store: &Store, offline: bool)
     Ok(findings)
 }
 
-/// By the verb that begins its summary or the last part of its path, as in `/auth.revoke` or `/users/{id}/sendMail`.
+/// By the verb that begins its summary, else one in the last part of its path, as in `/auth.revoke` or `/users/{id}/sendMail`.
 fn looks_like_write(operation: Operation) -> bool {
     let action = operation
         .template()
@@ -133,12 +92,11 @@ fn looks_like_write(operation: Operation) -> bool {
         .rsplit(['/', '.', ':'])
         .next()
         .unwrap_or_default();
-    let first_word = |text| words(text).into_iter().next().unwrap_or_default();
-    let (summary, action) =
-        (first_word(operation.summary()), if action.starts_with('{') { String::new() } else { first_word(action) });
-    let reads = ["get", "list", "retrieve", "return", "fetch", "check", "search", "show"]
-        .contains(&summary.trim_end_matches('s'));
-    operation.method == "GET"
-        && !reads
-        && [&summary, summary.trim_end_matches('s'), &action].iter().any(|word| WRITING_VERBS.contains(word))
+    let is_among = |verbs: &str, word: &str| verbs.split(' ').any(|verb| verb == word);
+    let summary = words(operation.summary()).into_iter().next().unwrap_or_default();
+    let action = if action.starts_with('{') { Vec::new() } else { words(action) };
+    let mut verbs =
+        [summary.as_str(), summary.trim_end_matches('s')].into_iter().chain(action.iter().map(String::as_str));
+    let first_known = verbs.find(|word| is_among(READING_VERBS, word) || is_among(WRITING_VERBS, word));
+    operation.method == "GET" && first_known.is_some_and(|word| is_among(WRITING_VERBS, word))
 }

@@ -25,7 +25,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let (settings, catalog, _) = source::load_spec(&arguments.spec).await?;
     let tokenizer = tiktoken_rs::o200k_base()?;
     let count = |json: &Json| tokenizer.encode_ordinary(&json.to_string()).len();
-    let code_mode = count(&codemode_sidecar::tool_definitions(&settings, &catalog, &|_| true).into());
+    let code_mode = count(&codemode_sidecar::tool_definitions(&settings, &catalog, &|_| true, true).into());
     let mut inlined = Inlined::default();
     let (mut full, mut minimal) = (0, 0);
     for operation in catalog.operations() {

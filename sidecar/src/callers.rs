@@ -1,10 +1,13 @@
 //! Who is calling.
 
 mod jwt;
+mod keys;
+mod places;
 
 use std::sync::Arc;
 
 use codemode_api::{CallerKind, CodemodeApiSpec, Problem, Reason, mounts::caller_token_secret};
+pub use places::Places;
 use secrecy::{ExposeSecret, SecretString};
 use subtle::ConstantTimeEq;
 
@@ -39,7 +42,7 @@ pub enum Rejection {
 pub struct Callers {
     kind: CallerKind,
     secret_name: String,
-    verifier: Option<Arc<jwt::Verifier>>,
+    verifier: Option<jwt::Verifier>,
 }
 
 impl Callers {
@@ -47,7 +50,7 @@ impl Callers {
         Self {
             kind: spec.callers.kind,
             secret_name: caller_token_secret(name),
-            verifier: spec.callers.jwt.clone().map(jwt::Verifier::new).map(Arc::new),
+            verifier: spec.callers.jwt.clone().map(jwt::Verifier::new),
         }
     }
 
@@ -59,6 +62,10 @@ impl Callers {
                 .because(format!("Secret {} is missing. The operator makes a new one.", self.secret_name)),
             _ => problem,
         })
+    }
+
+    pub fn trouble(&self) -> Option<Problem> {
+        self.verifier.as_ref()?.keys.trouble()
     }
 
     pub async fn authenticate(

@@ -232,7 +232,7 @@ impl Gate {
     fn publish(&self, state: Result<Arc<Serving>, Problem>) {
         let (loaded, store) = (self.loaded.borrow().clone(), self.keys.borrow().store.clone());
         let search_key = self.spec.search.secret_ref.as_ref().and_then(|key| store.secret(&key.name, key.key()).err());
-        let trouble = self.credentials.trouble(&self.spec, &store).or(search_key);
+        let trouble = self.credentials.trouble(&self.spec, &store).or(self.callers.trouble()).or(search_key);
         let status = GateStatus {
             ready: state.is_ok(),
             problem: state.as_ref().err().cloned().or(loaded.problem).or(trouble),

@@ -2,6 +2,7 @@
 
 pub mod origin;
 mod refusal;
+mod review;
 mod rule;
 pub mod servers;
 pub mod spelling;
@@ -11,6 +12,8 @@ use codemode_api::{CodemodeApiSpec, Problem, UnlistedPaths};
 use codemode_catalog::{Catalog, Operation, Router, Strictness};
 use http::{HeaderMap, Method};
 pub use refusal::Refusal;
+pub use review::{sample_path, some_of};
+use url::Url;
 
 use self::{origin::Origins, rule::Rule, servers::Servers};
 use crate::request::Draft;
@@ -39,7 +42,8 @@ impl Cleared {
 pub struct Policy {
     pub origins: Origins,
     pub servers: Servers,
-    pub read_only: bool,
+    pub warnings: Vec<String>,
+    read_only: bool,
     pub unlisted: UnlistedPaths,
     allow: Vec<Rule>,
     /// The same in lower case, for lenient readings.
@@ -74,7 +78,7 @@ fn best_marked<'c>(ties: std::vec::IntoIter<Operation<'c>>, query: &str, headers
 }
 
 impl Policy {
-    pub fn new(spec: &CodemodeApiSpec, catalog: &Catalog, location: &url::Url) -> Result<Self, Problem> {
+    pub fn new(spec: &CodemodeApiSpec, catalog: &Catalog, location: &Url) -> Result<Self, Problem> {
         let origins = Origins::new(spec)?;
         let mut policy = Self {
             servers: Servers::new(spec, &origins, catalog, location)?,
@@ -83,11 +87,14 @@ impl Policy {
             unlisted: spec.policy.unlisted_paths,
             allow: spec.policy.allow.iter().map(|rule| Rule::new(rule, str::to_owned)).collect(),
             allow_leniently: spec.policy.allow.iter().map(|rule| Rule::new(rule, str::to_lowercase)).collect(),
-            deny: rule::denying(&spec.policy.deny, catalog)?,
+            deny: spec.policy.deny.iter().map(|rule| Rule::new(rule, str::to_lowercase)).collect(),
             exact: Router::new(catalog, Strictness::Exact),
             loose: Router::new(catalog, Strictness::Loose),
             visible: Vec::new(),
+            warnings: Vec::new(),
         };
+        policy.warnings = policy.review(&spec.policy, catalog)?;
+        policy.warnings.extend(policy.servers.warning(spec, catalog));
         policy.visible = catalog.operations().map(|operation| policy.could_allow(catalog, operation)).collect();
         Ok(policy)
     }
@@ -96,23 +103,17 @@ impl Policy {
         self.read_only || !self.allow.is_empty() || !self.deny.is_empty()
     }
 
-    pub fn is_visible(&self, operation: usize) -> bool {
-        self.visible[operation]
+    /// Whether a request could be refused for its method.
+    pub fn minds_methods(&self) -> bool {
+        self.has_rules() || self.unlisted == UnlistedPaths::Deny
     }
 
-    /// Tries the template as a path: its placeholders then match what matches any value.
-    fn could_allow(&self, catalog: &Catalog, operation: Operation) -> bool {
-        let (method, path) = (operation.method, operation.template());
-        let segments = spelling::exact(path);
-        let is_open = |other: Operation| {
-            self.allow.iter().any(|rule| rule.could_match(other, &spelling::exact(other.template())))
-        };
-        (!self.read_only || is_read(method))
-            && self
-                .check_deny(catalog, method, &format!("{}{path}", self.servers.base(Some(operation.index)).prefix()))
-                .is_ok()
-            && (self.allow.is_empty()
-                || is_open(operation) && self.likeliest(&self.exact, catalog, method, &segments).all(is_open))
+    pub fn has_allow_rules(&self) -> bool {
+        !self.allow.is_empty()
+    }
+
+    pub fn is_visible(&self, operation: usize) -> bool {
+        self.visible[operation]
     }
 
     /// The operation that a path below a server, with its query, most likely means.
@@ -151,7 +152,7 @@ impl Policy {
         }
         self.check_method(method)?;
         spelling::check(url.path())?;
-        if draft.overrides_method && self.has_rules() {
+        if draft.overrides_method && (is_anonymous || self.minds_methods()) {
             return Err(Refusal::MethodOverride);
         }
         if is_anonymous {
@@ -162,7 +163,7 @@ impl Policy {
                 Err(Refusal::AnonymousWrite)
             };
         }
-        self.check_deny(catalog, method, url.path())?;
+        self.check_deny(catalog, method, url, url.path())?;
         let (path, operation) = self.locate(catalog, &draft)?;
         let operation = match (operation, next_page_of.filter(|_| draft.method == Method::GET)) {
             (None, Some(earlier)) => self.check_lenient_readings(catalog, method, path, &[]).map(|()| Some(earlier))?,
@@ -203,20 +204,22 @@ impl Policy {
     }
 
     /// Tries every way in which a server might read the whole path, below every known prefix.
-    fn check_deny(&self, catalog: &Catalog, method: &str, full_path: &str) -> Result<(), Refusal> {
+    fn check_deny(&self, catalog: &Catalog, method: &str, origin: &Url, full_path: &str) -> Result<(), Refusal> {
         if self.deny.is_empty() {
             return Ok(());
         }
         for reading in spelling::readings(full_path) {
-            for segments in self.servers.below_any_prefix(&reading) {
+            // A rule or a template may be written with the prefix, but a wildcard does not stand for it.
+            let whole = (reading.as_slice(), !self.servers.serves_root_of(origin));
+            for (segments, holds_prefix) in self.servers.below_any_prefix(&reading).map(|s| (s, false)).chain([whole]) {
+                let is_meant = |operation: &Operation| {
+                    serves(*operation, method) && !(holds_prefix && operation.template().starts_with("/{"))
+                };
                 let operations = self.loose.matches(segments).into_iter().map(|index| catalog.operation(index));
-                let meanings: Vec<_> =
-                    operations.filter(|operation| serves(*operation, method)).map(Some).chain([None]).collect();
-                if let Some(index) = self
-                    .deny
-                    .iter()
-                    .position(|rule| meanings.iter().any(|meant| rule.matches(method, segments, *meant)))
-                {
+                let meanings: Vec<_> = operations.filter(is_meant).map(Some).chain([None]).collect();
+                let matches = if holds_prefix { Rule::matches_from_root } else { Rule::matches };
+                let applies = |rule: &Rule| meanings.iter().any(|meant| matches(rule, method, segments, *meant));
+                if let Some(index) = self.deny.iter().position(applies) {
                     return Err(Refusal::Denied(index));
                 }
             }

@@ -61,6 +61,14 @@ pub struct Draft {
     pub had_credential: bool,
 }
 
+impl Draft {
+    /// Without headers or a body.
+    pub fn bare(method: Method, url: Url) -> Self {
+        let headers = HeaderMap::new();
+        Self { method, url, headers, body: None, operation: None, overrides_method: false, had_credential: false }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     #[error("{0}")]
@@ -101,10 +109,16 @@ pub fn build(api: &Api, asked: &Asked, payload: Bytes) -> Result<Draft, BuildErr
     if is_form(&headers) && api.slots.has_parameter() && any_field(&|name| api.slots.is_parameter(name)) {
         return invalid("The gate adds the credential's parameter; leave it out of the form");
     }
-    let overrides_method = parameter_names(url.query().unwrap_or_default().as_bytes())
-        .any(|name| is_method_override(&name))
-        || api.policy.has_rules()
-            && (any_field(&is_method_override) || is_form(&headers) && headers.contains_key(CONTENT_ENCODING));
+    // Where no rule is written, the spec says what may be called, and so whether such a name is the API's own.
+    let is_declared = |name: &str| {
+        let field =
+            |operation: Operation| operation.request().is_some_and(|(_, m)| m.get("schema").property(name).exists());
+        operation.is_some_and(|operation| operation.parameter("query", name).is_some() || field(operation))
+    };
+    let overrides = |name: &str| is_method_override(name) && (api.policy.has_rules() || !is_declared(name));
+    let overrides_method = parameter_names(url.query().unwrap_or_default().as_bytes()).any(|name| overrides(&name))
+        || api.policy.minds_methods()
+            && (any_field(&overrides) || is_form(&headers) && headers.contains_key(CONTENT_ENCODING));
     Ok(Draft { method, url, headers, body, operation: operation.map(|o| o.index), overrides_method, had_credential })
 }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod source;
+mod succession;
 
 use std::{
     sync::Arc,
@@ -13,7 +14,6 @@ use codemode_api::{CodemodeApiSpec, Problem, Reason};
 use codemode_catalog::Catalog;
 use tokio::sync::watch;
 
-use self::source::Version;
 use crate::{
     metrics::METRICS,
     policy::{origin::Origins, servers::Servers},
@@ -52,33 +52,23 @@ pub async fn load_once(spec: &Arc<CodemodeApiSpec>, store: &Store) -> Result<Api
     Ok(load(spec, store, None).await?.expect("without a known version there is always a new one"))
 }
 
-/// `None` if the spec is still the `known` version.
-async fn load(spec: &Arc<CodemodeApiSpec>, store: &Store, known: Option<&Version>) -> Result<Option<Api>, Problem> {
+/// `None` if the spec is still that of `old`.
+async fn load(spec: &Arc<CodemodeApiSpec>, store: &Store, old: Option<Arc<Api>>) -> Result<Option<Api>, Problem> {
     check_addresses(spec)?;
-    let Some(loaded) = source::load(spec, store, known).await? else { return Ok(None) };
+    let Some(loaded) = source::load(spec, store, old.as_ref().map(|old| &old.version)).await? else { return Ok(None) };
     let spec = spec.clone();
-    tokio::task::spawn_blocking(move || Api::new(&spec, loaded)).await.expect("building does not panic").map(Some)
-}
-
-/// The spec is remote, so a new one may not send the credential elsewhere, nor move paths out from under their rules.
-fn check_successor(spec: &CodemodeApiSpec, old: &Api, new: Api) -> Result<Api, Problem> {
-    let has_path_rules = spec.policy.allow.iter().chain(&spec.policy.deny).any(|rule| !rule.paths.is_empty());
-    let message = "The new spec would move the credential to another header, parameter or server, so it was not loaded. If that is right, restart the pods; `credentials` and `baseUrl` fix the place for good.";
-    match new.policy.servers.stay_within(&old.policy.servers) {
-        stays if old.slots != new.slots || (!stays && spec.has_credential()) => Err(Reason::CredentialMoved.because(message)),
-        false if has_path_rules => Err(Reason::PolicyInvalid.because("The new spec changes the servers to which the policy's paths are relative, so it was not loaded. Review the rules, then restart the pods.")),
-        _ => Ok(new),
-    }
+    let build = move || {
+        let new = Api::new(&spec, loaded)?;
+        old.iter().try_for_each(|old| succession::check(&spec, old, &new))?;
+        Ok(Some(new))
+    };
+    tokio::task::spawn_blocking(build).await.expect("building does not panic")
 }
 
 pub async fn keep_current(spec: Arc<CodemodeApiSpec>, mut store: watch::Receiver<Store>, state: watch::Sender<State>) {
     loop {
         let (contents, old) = (store.borrow_and_update().clone(), state.borrow().api.clone());
-        let outcome =
-            load(&spec, &contents, old.as_ref().map(|api| &api.version)).await.and_then(|new| match (&old, new) {
-                (Some(old), Some(new)) => check_successor(&spec, old, new).map(Some),
-                (_, new) => Ok(new),
-            });
+        let outcome = load(&spec, &contents, old.clone()).await;
         let interval = (spec.spec_refresh_seconds > 0).then(|| Duration::from_secs(spec.spec_refresh_seconds.into()));
         let (label, wait) = match &outcome {
             Ok(Some(_)) => ("loaded", interval),

@@ -47,8 +47,8 @@ pub struct Upstream<'a> {
     pub origins: &'a Origins,
     pub memory: &'a Memory,
     pub share: &'a Share,
-    /// Is told the status of an attempt that would be repeated, and says whether it may be.
-    pub may_retry: &'a (dyn Fn(Option<u16>) -> bool + Sync),
+    /// Is told the status of an attempt that would be repeated and after how long, and says whether it may be.
+    pub may_retry: &'a (dyn Fn(Option<u16>, Duration) -> bool + Sync),
     pub credentials: &'a Credentials,
     pub slots: &'a [Credential],
     pub context: Context<'a>,
@@ -85,7 +85,7 @@ impl Upstream<'_> {
                     if retries == 0
                         && !error.is_connect()
                         && is_read(draft.method.as_str())
-                        && (self.may_retry)(None) =>
+                        && (self.may_retry)(None, Duration::ZERO) =>
                 {
                     Duration::ZERO
                 }
@@ -94,7 +94,7 @@ impl Upstream<'_> {
                     if head.status() == StatusCode::UNAUTHORIZED
                         && may_renew
                         && signed.discard_token()
-                        && (self.may_retry)(Some(401)) =>
+                        && (self.may_retry)(Some(401), Duration::ZERO) =>
                 {
                     may_renew = false;
                     Duration::ZERO
@@ -104,7 +104,7 @@ impl Upstream<'_> {
                     let wait = (is_transient && retries < MAX_RETRIES).then(|| retry_delay(head.headers(), retries));
                     match wait.filter(|wait| {
                         *wait < self.deadline.saturating_duration_since(Instant::now()) * 9 / 10
-                            && (self.may_retry)(Some(head.status().as_u16()))
+                            && (self.may_retry)(Some(head.status().as_u16()), *wait)
                     }) {
                         Some(wait) => wait,
                         None => return response::receive(head, self, cleared, signed.scrubber, as_text).await,

@@ -7,7 +7,10 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Failure;
-use crate::{callers::Caller, metrics::METRICS};
+use crate::{
+    callers::{Caller, Places},
+    metrics::METRICS,
+};
 
 const WAITING_PER_RUNNING: usize = 2;
 const REQUESTS_PER_RUNNING: usize = 4;
@@ -16,7 +19,7 @@ pub struct Admission {
     rates: DefaultKeyedRateLimiter<Arc<str>>,
     calls_per_second: u32,
     running: Semaphore,
-    waiting: Semaphore,
+    waiting: Places,
     /// Requests in flight, over all calls. Each holds buffers.
     pub(super) requests: Semaphore,
 }
@@ -30,7 +33,7 @@ impl Admission {
             )),
             calls_per_second: limits.calls_per_second,
             running: Semaphore::new(concurrency),
-            waiting: Semaphore::new(concurrency * WAITING_PER_RUNNING),
+            waiting: Places::new(concurrency * WAITING_PER_RUNNING),
             requests: Semaphore::new((concurrency * REQUESTS_PER_RUNNING).max(codemode_protocol::MAX_IN_FLIGHT)),
         }
     }
@@ -42,7 +45,7 @@ impl Admission {
             return Ok(turn);
         }
         let (_place, _timer) =
-            (self.waiting.try_acquire().map_err(|_| Failure::Busy)?, METRICS.queue_seconds.start_timer());
+            (self.waiting.try_take(caller).ok_or(Failure::Busy)?, METRICS.queue_seconds.start_timer());
         let turn = tokio::time::timeout(Duration::from_secs(MAX_QUEUE_SECONDS), self.running.acquire()).await;
         turn.ok().and_then(Result::ok).ok_or(Failure::Busy)
     }

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use codemode_catalog::Operation;
-use tokio::time::Instant;
 
 use super::{Call, ledger::Write, questions::Answer, receipt::Receipt};
 use crate::{
@@ -14,7 +13,6 @@ use crate::{
     off_loop_if,
     policy::{Cleared, is_read},
     request::{self, Asked, BuildError},
-    trace::Span,
     upstream::{SendError, Upstream, memory::FREE_BYTES, response::Response},
 };
 
@@ -30,19 +28,24 @@ impl Drop for OpenWrite<'_> {
     }
 }
 
+/// A password may hold slashes, so in a URL all up to the last `@` goes.
+fn without_login(path: &str) -> &str {
+    if path.contains("//") { path.rsplit('@').next().unwrap_or_default() } else { path }
+}
+
 impl Call<'_> {
     pub(super) async fn exchange(&self, json: &str, payload: Bytes, open_writes: &AtomicUsize) -> Answer {
         let max_requests = self.gate.spec.limits.max_requests;
+        let mut receipt = Receipt::new(self);
         self.ledger().requests += 1;
         if self.ledger().requests > max_requests {
             METRICS.limit_hit("requests");
+            (receipt.line.decision, receipt.line.reason) = (audit::Decision::Refused, Some("requests"));
             let message = format!(
                 "One call may make {max_requests} requests (limits.maxRequests). Ask for larger pages, or go on in another call"
             );
             return Answer::error("LimitError", message, Some("requests"));
         }
-        let mut receipt =
-            Receipt { call: self, started: Instant::now(), line: audit::Request::default(), span: Span::default() };
         // Until it is known to be a read, it counts as a write.
         open_writes.fetch_add(1, Relaxed);
         let open = OpenWrite(open_writes);
@@ -79,7 +82,7 @@ impl Call<'_> {
         let (api, asked) = (&self.serving.api, Asked::parse(json)?);
         let (method, path) = asked.method_and_path();
         line.method = Some(method.chars().take(16).collect::<String>().to_ascii_uppercase());
-        line.path = Some(path.rsplit('@').next().unwrap_or_default().chars().take(512).collect());
+        line.path = Some(without_login(path).chars().take(512).collect());
         let shared = api.clone();
         let (draft, asked) =
             off_loop_if(payload.len() > FREE_BYTES, move || (request::build(&shared, &asked, payload), asked)).await;
@@ -125,7 +128,7 @@ impl Call<'_> {
             origins: &serving.api.policy.origins,
             memory: &gate.responses,
             share: &self.share,
-            may_retry: &|status| receipt.retry(status),
+            may_retry: &|status, wait| receipt.retry(status, wait),
             credentials: &gate.credentials,
             slots: &serving.api.slots.0,
             context: Context { store: &serving.store, clients: &serving.clients, caller: self.invocation.caller },

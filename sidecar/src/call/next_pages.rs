@@ -1,6 +1,7 @@
 //! The next-page URLs that a response names. Policy counts them as the response's own operation.
 
 use codemode_api::UnlistedPaths;
+use codemode_catalog::Operation;
 use url::Url;
 
 use crate::{
@@ -15,7 +16,7 @@ const ENVELOPES: [&str; 9] =
 const MAX_URLS: usize = 4;
 const MAX_URL_BYTES: usize = 8 << 10;
 
-pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
+pub fn named_by(api: &Api, operation: Operation, base: &Url, response: &Response) -> Vec<String> {
     let mut found: Vec<String> = Vec::new();
     for link in response.headers.get("link").into_iter().flat_map(|links| links.split('<')) {
         if let Some((target, parameters)) = link.split_once('>') {
@@ -28,7 +29,10 @@ pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
     let mentions_next =
         || ["next", "Next"].iter().any(|word| memchr::memmem::find(&response.body, word.as_bytes()).is_some());
     if api.policy.unlisted == UnlistedPaths::Deny && response.form != Some(Form::Text) && mentions_next() {
-        within(&response.body, 3, &mut found);
+        let mut in_body = Vec::new();
+        within(&response.body, 3, &mut in_body);
+        let is_credible = |target: &String| base.join(target).is_ok_and(|target| is_credible(api, operation, &target));
+        found.extend(in_body.into_iter().filter(is_credible));
     }
     let normalize = |target: &String| {
         let mut url = base.join(target).ok()?;
@@ -37,6 +41,15 @@ pub fn named_by(api: &Api, base: &Url, response: &Response) -> Vec<String> {
         Some(url.into())
     };
     found.iter().filter(|target| target.len() <= MAX_URL_BYTES).take(MAX_URLS).filter_map(normalize).collect()
+}
+
+/// A body may be a document that a script has stored. So only a collection's counts, and under allow rules only if the
+/// URL still names that collection, as `/users/7/messages` does for `/me/messages`.
+fn is_credible(api: &Api, operation: Operation, target: &Url) -> bool {
+    let word = |segment: &str| segment.split(['.', '(']).next().unwrap_or_default().to_ascii_lowercase();
+    let collection = word(operation.template().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+    !collection.starts_with('{')
+        && (!api.policy.has_allow_rules() || target.path().split('/').skip(1).any(|part| word(part) == collection))
 }
 
 fn within(json: &[u8], levels: usize, found: &mut Vec<String>) {

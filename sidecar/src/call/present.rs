@@ -66,7 +66,7 @@ impl Call<'_> {
             self.ledger().notice(SCRUBBED);
         }
         if let Some(operation) = operation.filter(|operation| operation.method == "GET") {
-            let urls = next_pages::named_by(api, &draft.url, &response);
+            let urls = next_pages::named_by(api, operation, &draft.url, &response);
             self.ledger().next_pages.extend(urls.into_iter().map(|url| (url, operation.index)));
         }
         let head = Head {

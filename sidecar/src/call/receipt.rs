@@ -1,31 +1,39 @@
 //! The account of one request: its audit line, its metrics and its span.
 
+use std::{sync::Mutex, time::Duration};
+
 use tokio::time::Instant;
 
 use super::{Call, questions::Answer};
-use crate::{audit, metrics::METRICS, policy::Refusal, trace::Span};
+use crate::{audit, lock, metrics::METRICS, policy::Refusal, trace::Span};
 
 /// Accounts for a request when it is dropped, so that one which is cut short is on record too.
 pub struct Receipt<'a> {
-    pub(super) call: &'a Call<'a>,
-    pub started: Instant,
+    call: &'a Call<'a>,
+    /// Of the current attempt.
+    started: Mutex<Instant>,
     pub line: audit::Request,
     pub span: Span,
 }
 
-impl Receipt<'_> {
+impl<'a> Receipt<'a> {
+    pub(super) fn new(call: &'a Call<'a>) -> Self {
+        Self { call, started: Instant::now().into(), line: audit::Request::default(), span: Span::default() }
+    }
+
     /// An attempt that is repeated has a line of its own, and counts against the call's requests.
-    pub fn retry(&self, status: Option<u16>) -> bool {
+    pub fn retry(&self, status: Option<u16>, wait: Duration) -> bool {
         let has_room = self.call.ledger().requests < self.call.gate.spec.limits.max_requests;
         if has_room {
             self.call.ledger().requests += 1;
             self.record(audit::Request { status, ..self.line.clone() });
+            *lock(&self.started) = Instant::now() + wait;
         }
         has_room
     }
 
     fn record(&self, line: audit::Request) {
-        let elapsed = self.started.elapsed();
+        let elapsed = lock(&self.started).elapsed();
         if line.decision == audit::Decision::Allowed {
             let unnamed = if line.anonymous { "anonymous" } else { "unlisted" };
             METRICS.upstream_request(line.operation.as_deref().unwrap_or(unnamed), line.status, elapsed);

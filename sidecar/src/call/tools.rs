@@ -65,7 +65,12 @@ fn example<'c>(operations: impl Iterator<Item = Operation<'c>>) -> Option<(Strin
 }
 
 /// As `tools/list` gives them. `is_visible` says which operations policy leaves, by index.
-pub fn definitions(spec: &CodemodeApiSpec, catalog: &Catalog, is_visible: &dyn Fn(usize) -> bool) -> Vec<Value> {
+pub fn definitions(
+    spec: &CodemodeApiSpec,
+    catalog: &Catalog,
+    is_visible: &dyn Fn(usize) -> bool,
+    can_write: bool,
+) -> Vec<Value> {
     let visible = || catalog.operations().filter(|operation| is_visible(operation.index));
     let mut title =
         catalog.root().get("info").get("title").text().split_whitespace().take(8).collect::<Vec<_>>().join(" ");
@@ -95,9 +100,6 @@ pub fn definitions(spec: &CodemodeApiSpec, catalog: &Catalog, is_visible: &dyn F
          Example: async()=>{search_example}",
         visible().count()
     );
-    let is_read_only = spec.policy.read_only
-        || (spec.policy.unlisted_paths == codemode_api::UnlistedPaths::Deny
-            && visible().all(|o| crate::policy::is_read(o.method)));
     let globals = match spec.globals.keys().map(String::as_str).collect::<Vec<_>>().join(", ") {
         names if names.is_empty() => names,
         names => format!(" Also: {names}."),
@@ -108,7 +110,7 @@ pub fn definitions(spec: &CodemodeApiSpec, catalog: &Catalog, is_visible: &dyn F
          for await(const item of api.paginate(sameOptions)): all pages\n\
          Auth is added. Return only what you need.{globals}\n\
          Example: async()=>{execute_example}",
-        if is_read_only { " (read-only)" } else { "" },
+        if can_write { "" } else { " (read-only)" },
     );
     let with_own = |text: String, own: &Option<String>| own.iter().fold(text, |text, own| format!("{text}\n{own}"));
     let text = json!({ "type": "string" });
@@ -123,7 +125,7 @@ pub fn definitions(spec: &CodemodeApiSpec, catalog: &Catalog, is_visible: &dyn F
             "name": Tool::Execute.name(),
             "description": with_own(execute, &spec.descriptions.execute),
             "inputSchema": { "type": "object", "properties": { "code": text }, "required": ["code"] },
-            "annotations": { "readOnlyHint": is_read_only, "destructiveHint": !is_read_only, "openWorldHint": true },
+            "annotations": { "readOnlyHint": !can_write, "destructiveHint": can_write, "openWorldHint": true },
         }),
     ]
 }

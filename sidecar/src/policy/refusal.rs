@@ -23,6 +23,10 @@ pub enum Refusal {
     Unlisted { request: String, nearest: String },
     #[error("the path has {0}. Put values in `params`, which escapes them")]
     Path(&'static str),
+    #[error(
+        "the path has a `.` or `..` segment, which a server may resolve even when it is escaped. Give the path that it stands for"
+    )]
+    DotSegment,
     #[error("a script may not set the header {0}")]
     Header(String),
     #[error("a script may not ask for a range of bytes, since a response is checked as a whole; request all of it")]
@@ -44,7 +48,7 @@ impl Refusal {
             Self::Denied(_) => "deny_rule",
             Self::NotAllowed => "no_allow_rule",
             Self::Unlisted { .. } => "unlisted_path",
-            Self::Path(_) => "path",
+            Self::Path(_) | Self::DotSegment => "path",
             Self::Header(_) | Self::Range => "header",
             Self::Address(_) => "address",
         }

@@ -1,9 +1,8 @@
 //! One rule of `policy.allow` or `policy.deny`.
 
-use std::collections::HashSet;
+use codemode_catalog::{Operation, Segment};
 
-use codemode_api::{Problem, Reason};
-use codemode_catalog::{Catalog, Operation, Segment, nearest};
+use super::is_read;
 
 pub struct Rule {
     methods: Vec<String>,
@@ -14,30 +13,8 @@ pub struct Rule {
     operation_ids: Vec<String>,
 }
 
-/// The spec is remote, so a name that it has dropped must not quietly turn a rule off.
-pub fn denying(rules: &[codemode_api::Rule], catalog: &Catalog) -> Result<Vec<Rule>, Problem> {
-    let tags: HashSet<&str> = catalog.operations().flat_map(Operation::tags).collect();
-    let ids: HashSet<&str> = catalog.operations().map(Operation::id).collect();
-    let compile = |(index, source): (usize, &codemode_api::Rule)| {
-        for (what, names, known) in [("tag", &source.tags, &tags), ("operation id", &source.operation_ids, &ids)] {
-            if let Some(name) = names.iter().find(|name| !known.contains(name.as_str())) {
-                let similar = nearest(name, known.iter().map(|known| (known.to_string(), *known)), 3).join(", ");
-                let message = format!(
-                    "policy.deny[{index}] names the {what} {name}, which no operation has. Correct or remove it. Nearest: {similar}"
-                );
-                return Err(Reason::PolicyInvalid.because(message));
-            }
-        }
-        let rule = Rule::new(source, str::to_lowercase);
-        let is_by_name = !rule.tags.is_empty() || !rule.operation_ids.is_empty();
-        let template = |operation: Operation| super::spelling::exact(&operation.template().to_lowercase());
-        if is_by_name && !catalog.operations().any(|operation| rule.could_match(operation, &template(operation))) {
-            return Err(Reason::PolicyInvalid
-                .because(format!("policy.deny[{index}] matches no operation. Correct or remove it.")));
-        }
-        Ok(rule)
-    };
-    rules.iter().enumerate().map(compile).collect()
+fn empty_or_any<T>(list: &[T], test: impl FnMut(&T) -> bool) -> bool {
+    list.is_empty() || list.iter().any(test)
 }
 
 impl Rule {
@@ -59,38 +36,66 @@ impl Rule {
         }
     }
 
+    /// Whether it depends on what the spec calls things.
+    pub fn is_by_name(&self) -> bool {
+        !self.tags.is_empty() || !self.operation_ids.is_empty()
+    }
+
+    pub fn could_match_unlisted_write(&self) -> bool {
+        !self.is_by_name() && empty_or_any(&self.methods, |method| !is_read(method))
+    }
+
     pub fn matches(&self, method: &str, path: &[String], operation: Option<Operation>) -> bool {
-        (self.anchors.is_empty() || self.anchors.iter().any(|anchor| path.contains(anchor)))
-            && self.matches_by(method, path, operation, Segment::matches)
+        self.matches_where(method, path, operation, |_| true)
     }
 
-    /// Whether some values for the operation's placeholders would match.
-    pub fn could_match(&self, operation: Operation, template: &[String]) -> bool {
-        self.matches_by(operation.method, template, Some(operation), |segment, text| {
-            text.contains('{') || segment.matches(text)
-        })
+    /// The same, by those of its globs that begin with a literal segment.
+    pub fn matches_from_root(&self, method: &str, path: &[String], operation: Option<Operation>) -> bool {
+        self.matches_where(method, path, operation, |glob| matches!(glob, [Segment::Literal(_), ..]))
     }
 
-    fn matches_by(
+    fn matches_where(
         &self,
         method: &str,
         path: &[String],
         operation: Option<Operation>,
-        test: fn(&Segment, &str) -> bool,
+        counts: fn(&[Segment]) -> bool,
     ) -> bool {
-        fn empty_or_any<T>(list: &[T], test: impl FnMut(&T) -> bool) -> bool {
-            list.is_empty() || list.iter().any(test)
-        }
         let path = path.strip_suffix(&[String::new()]).unwrap_or(path);
+        empty_or_any(&self.anchors, |anchor| path.contains(anchor))
+            && self.names(method, operation)
+            && empty_or_any(&self.globs, |glob| counts(glob) && glob_matches(glob, path, |s, text| s.matches(text)))
+    }
+
+    /// Whether some values for the placeholders of the operation's `template` would match.
+    pub fn could_match(&self, operation: Operation, template: &[Segment]) -> bool {
+        let template = template.strip_suffix(&[Segment::Literal(String::new())]).unwrap_or(template);
+        self.names(operation.method, Some(operation)) && empty_or_any(&self.globs, |glob| overlap(glob, template))
+    }
+
+    fn names(&self, method: &str, operation: Option<Operation>) -> bool {
         empty_or_any(&self.methods, |listed| listed == method || (method, listed.as_str()) == ("HEAD", "GET"))
-            && empty_or_any(&self.globs, |glob| glob_matches(glob, path, test))
             && empty_or_any(&self.operation_ids, |id| operation.is_some_and(|operation| operation.id() == id))
             && empty_or_any(&self.tags, |tag| operation.is_some_and(|operation| operation.tags().any(|own| own == tag)))
     }
 }
 
+/// Whether some path matches both.
+fn overlap(a: &[Segment], b: &[Segment]) -> bool {
+    match [a, b].map(|segments| segments.contains(&Segment::Many)) {
+        // Each takes up the other's middle, so only their ends must agree.
+        [true, true] => {
+            let is_fixed = |pair: &(&Segment, &Segment)| *pair.0 != Segment::Many && *pair.1 != Segment::Many;
+            let (starts, ends) = (a.iter().zip(b), a.iter().rev().zip(b.iter().rev()));
+            starts.take_while(is_fixed).chain(ends.take_while(is_fixed)).all(|(a, b)| a.overlaps(b))
+        }
+        [_, false] => glob_matches(a, b, Segment::overlaps),
+        [false, true] => glob_matches(b, a, Segment::overlaps),
+    }
+}
+
 /// Backtracks only to the latest `**`, which is enough and keeps the time polynomial.
-fn glob_matches(glob: &[Segment], path: &[String], test: fn(&Segment, &str) -> bool) -> bool {
+fn glob_matches<T>(glob: &[Segment], path: &[T], test: impl Fn(&Segment, &T) -> bool) -> bool {
     let (mut in_glob, mut in_path, mut retry) = (0, 0, None);
     while in_path < path.len() {
         match (glob.get(in_glob), retry) {

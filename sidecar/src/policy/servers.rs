@@ -9,7 +9,7 @@ use url::Url;
 
 use super::{
     origin::{Origins, same_origin},
-    spelling,
+    some_of, spelling,
 };
 
 /// Bounds on what one `servers` list expands to.
@@ -25,6 +25,10 @@ impl Base {
         url.set_query(None);
         url.set_fragment(None);
         Self(url)
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.0
     }
 
     /// The path, without a slash at its end.
@@ -44,7 +48,7 @@ pub struct Servers {
     bases: IndexSet<Base>,
     general_count: usize,
     by_operation: HashMap<usize, usize>,
-    /// Of all bases, and the empty one, as lenient segments.
+    /// Of all bases that have one, as lenient segments.
     prefixes: IndexSet<Vec<String>>,
 }
 
@@ -134,8 +138,8 @@ impl Servers {
             let own = allowed(operation.value.get("servers"), origins, location, chosen.as_ref().map(|base| &base.0));
             by_operation.extend(own.into_iter().next().map(|base| (operation.index, bases.insert_full(base).0)));
         }
-        let prefixes = bases.iter().map(Base::prefix).chain(prefixes.iter().map(String::as_str)).chain([""]);
-        let prefixes = prefixes.flat_map(spelling::readings).collect();
+        let prefixes = bases.iter().map(Base::prefix).chain(prefixes.iter().map(String::as_str));
+        let prefixes = prefixes.flat_map(spelling::readings).filter(|segments| !segments.is_empty()).collect();
         Ok(Self { bases, general_count, by_operation, prefixes })
     }
 
@@ -173,6 +177,21 @@ impl Servers {
             url.path().strip_prefix(base.prefix()).filter(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         self.bases.iter().filter(|base| same_origin(&base.0, url)).filter_map(move |base| Some((base, below(base)?)))
+    }
+
+    /// Whether some base on the URL's origin has no prefix.
+    pub fn serves_root_of(&self, url: &Url) -> bool {
+        self.bases.iter().any(|base| same_origin(&base.0, url) && base.prefix().is_empty())
+    }
+
+    /// Whoever writes `baseUrl` may count on its prefix, so the operations that leave it are named.
+    pub fn warning(&self, spec: &CodemodeApiSpec, catalog: &Catalog) -> Option<String> {
+        let chosen = spec.base_url.as_ref().map(|_| self.base(None))?;
+        let leaves =
+            |base: &Base| same_origin(&base.0, &chosen.0) && self.containing(&base.0).all(|(b, _)| b != chosen);
+        let outside = catalog.operations().filter(|operation| leaves(self.base(Some(operation.index))));
+        let outside = some_of(outside.map(|operation| format!("{} {}", operation.method, operation.path)))?;
+        Some(format!("These operations have a server of their own, outside baseUrl: {outside}"))
     }
 
     pub fn below_any_prefix<'s>(&self, segments: &'s [String]) -> impl Iterator<Item = &'s [String]> {

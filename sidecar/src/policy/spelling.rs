@@ -6,8 +6,6 @@ use super::Refusal;
 
 /// Proxies in a row may each decode once.
 const MAX_DECODINGS: usize = 3;
-/// Such as `.json`, which Rails takes on any path.
-const MAX_FORMAT_SUFFIX: usize = 5;
 
 fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
@@ -35,7 +33,7 @@ pub fn check(path: &str) -> Result<(), Refusal> {
         let mut names =
             text.split(['/', '\\']).map(|segment| segment.split([';', '?', '#']).next().unwrap_or_default().trim());
         if names.any(|name| name == "." || name == "..") {
-            return Err(Refusal::Path("a `.` or `..` segment"));
+            return Err(Refusal::DotSegment);
         }
     }
     Ok(())
@@ -54,14 +52,14 @@ pub fn readings(path: &str) -> Vec<Vec<String>> {
             let bare =
                 whole.iter().map(|s| s.split(';').next().unwrap_or_default().trim().trim_end_matches('.').to_owned());
             let bare: Vec<String> = bare.filter(|segment| !segment.is_empty()).collect();
-            let mut unformatted = bare.clone();
-            if let Some(last) = unformatted.last_mut() {
-                let split = last
-                    .rsplit_once('.')
-                    .filter(|(name, suffix)| !name.is_empty() && suffix.len() <= MAX_FORMAT_SUFFIX);
-                last.truncate(split.map_or(last.len(), |(name, _)| name.len()));
-            }
-            for reading in [whole, bare, unformatted] {
+            // Rails takes a format on any path, as in `.json`, and others take several, as in `.csv.gz`.
+            let unformatted = |split: fn(&str) -> Option<(&str, &str)>| {
+                let (last, before) = bare.split_last()?;
+                let (name, _) = split(last).filter(|(name, _)| !name.is_empty())?;
+                Some([before, &[name.to_owned()]].concat())
+            };
+            let unformatted = [unformatted(|last| last.rsplit_once('.')), unformatted(|last| last.split_once('.'))];
+            for reading in [whole, bare].into_iter().chain(unformatted.into_iter().flatten()) {
                 if !all.contains(&reading) {
                     all.push(reading);
                 }

@@ -76,6 +76,9 @@ pub fn encode(
     }
     files.reverse();
     let in_headers = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    // Some servers read a body with no type as a form, so an empty one counts as not given.
+    let is_type = |given: &&str| given.trim_start().starts_with(|c| c != ';' && c != ',');
+    let given_type = asked.content_type.as_deref().filter(is_type).or(in_headers.filter(is_type));
     let offered: Vec<_> = operation.iter().flat_map(|operation| operation.request_content().entries()).collect();
     let offers = |wanted: &[Family]| offered.iter().any(|(name, _)| wanted.contains(&family(name)));
     let is_raw = asked.fetch || asked.raw_body == Some(true);
@@ -83,23 +86,10 @@ pub fn encode(
     let kind = match kind {
         Kind::Json if text == "null" && !offers(&[Family::Json]) => return Ok(None),
         // The script stringified what it need not have.
-        Kind::Text
-            if takes_only_fields
-                && !is_raw
-                && asked.content_type.is_none()
-                && in_headers.is_none()
-                && is_json_document(&text) =>
-        {
-            Kind::Json
-        }
+        Kind::Text if takes_only_fields && !is_raw && given_type.is_none() && is_json_document(&text) => Kind::Json,
         other => other,
     };
-    let mut media_type = asked
-        .content_type
-        .as_deref()
-        .or(in_headers)
-        .unwrap_or_else(|| choose(kind, &text, &files, &offered))
-        .to_owned();
+    let mut media_type = given_type.unwrap_or_else(|| choose(kind, &text, &files, &offered)).to_owned();
     let media = offered.iter().find(|(name, _)| family(name) == family(&media_type)).map(|(_, media)| *media);
     let body = match (kind, family(&media_type)) {
         (Kind::Bytes, _) => files.pop().map(|file| file.bytes).unwrap_or_default(),

@@ -43,7 +43,7 @@ fn family_of(headers: &HeaderMap) -> Family {
 pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) -> bool {
     match family_of(headers) {
         Family::Form => parameter_names(body).any(|name| test(&name)),
-        Family::Multipart => part_names(body).any(|name| test(&name)),
+        Family::Multipart => part_names(body).any(|name| name.is_none_or(|name| test(&name))),
         _ => {
             let mut found = false;
             each_member(body, |name, _| found |= test(name));
@@ -52,23 +52,34 @@ pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) 
     }
 }
 
-/// By a search that errs towards finding too many.
-fn part_names(body: &[u8]) -> impl Iterator<Item = String> {
-    let is_name = |at: &usize| {
-        body[..*at]
-            .last_chunk::<5>()
-            .is_some_and(|word| word[1..].eq_ignore_ascii_case(b"name") && b"; \t".contains(&word[0]))
-    };
-    memchr::memchr_iter(b'=', body).filter(is_name).map(|at| {
-        let mut words = body[at + 1..body.len().min(at + 256)]
-            .split(|byte| b"\"';\r\n".contains(byte))
-            .filter(|word| !word.trim_ascii().is_empty());
-        String::from_utf8_lossy(words.next().unwrap_or_default()).replace('\\', "")
+/// From whatever looks like a part's headers, whatever its boundary. `None` for a name in an encoding that forms must
+/// not use (RFC 7578), which could be any.
+fn part_names(body: &[u8]) -> impl Iterator<Item = Option<String>> {
+    let mut done = 0;
+    let blocks = memchr::memchr_iter(b':', body).filter_map(move |colon| {
+        let name = body.get(done..colon)?.trim_ascii_end().last_chunk::<19>()?;
+        name.eq_ignore_ascii_case(b"content-disposition").then(|| {
+            done = memchr::memmem::find(&body[colon..], b"\r\n\r\n").map_or(body.len(), |length| colon + length);
+            &body[colon..done]
+        })
+    });
+    blocks.flat_map(|block| {
+        let is_name = |at: &usize| {
+            let word = block[..*at].trim_ascii_end().last_chunk::<5>();
+            word.is_some_and(|word| word[1..].eq_ignore_ascii_case(b"name") && b":; \t".contains(&word[0]))
+        };
+        memchr::memchr2_iter(b'=', b'*', block).filter(is_name).map(|at| {
+            let mut words = block[at + 1..block.len().min(at + 256)]
+                .split(|byte| b"\"';\r\n".contains(byte))
+                .filter(|word| !word.trim_ascii().is_empty());
+            (block[at] == b'=').then(|| String::from_utf8_lossy(words.next().unwrap_or_default()).replace('\\', ""))
+        })
     })
 }
 
 /// Visits the members of a JSON object as far as it is valid, and keeps none of them.
 pub fn each_member<'j>(json: &'j [u8], visit: impl FnMut(&str, &'j RawValue)) {
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let _ = serde_json::Deserializer::from_slice(json).deserialize_map(Members(visit));
 }
 

@@ -8,11 +8,19 @@ use super::{Asked, BuildError, data::Data, invalid, style, target};
 use crate::{policy::Refusal, spec::Api};
 
 /// Routing, framing, and what a proxy in front of the API would believe.
-const FORBIDDEN: [&str; 27] = [
+const FORBIDDEN: [&str; 35] = [
     "client-ip",
     "x-originating-ip",
     "fastly-client-ip",
-    "x-remote-user",
+    "x-azure-clientip",
+    "x-azure-socketip",
+    "remote-user",
+    "remote-addr",
+    "proxy",
+    "x-scheme",
+    "x-url-scheme",
+    "front-end-https",
+    "x-override-url",
     "host",
     "connection",
     "keep-alive",
@@ -38,7 +46,8 @@ const FORBIDDEN: [&str; 27] = [
     "x-method",
 ];
 /// The last lets a Kubernetes credential act as someone else.
-const FORBIDDEN_PREFIXES: [&str; 5] = ["proxy-", "x-forwarded", "x-original-", "x-envoy-", "impersonate-"];
+const FORBIDDEN_PREFIXES: [&str; 8] =
+    ["proxy-", "forwarded-", "x-remote-", "x-auth-request-", "x-forwarded", "x-original-", "x-envoy-", "impersonate-"];
 /// The gate works these out itself.
 const IGNORED: [&str; 2] = ["content-length", "accept-encoding"];
 const MAX_HEADERS: usize = 100;

@@ -4,14 +4,19 @@ use std::sync::Arc;
 
 use codemode_api::CallerKind;
 use http::{HeaderValue, Method, Request, StatusCode, header};
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Incoming};
 use serde_json::json;
-use tokio::sync::Semaphore;
 use url::Url;
 
 use super::{Reply, SLOW_CLIENT, mcp, reply};
-use crate::{callers::Rejection, gate::Gate, metrics::METRICS, upstream::address::names_loopback};
+use crate::{
+    callers::{Places, Rejection},
+    gate::Gate,
+    metrics::METRICS,
+    policy::origin::same_origin,
+    upstream::address::names_loopback,
+};
 
 const MAX_BODY_BYTES: usize = 2 << 20;
 const SMALL_BODY_BYTES: u64 = 16 << 10;
@@ -22,7 +27,7 @@ pub struct Door {
     gate: Arc<Gate>,
     mcp: mcp::Service,
     /// For reading bodies that are large, or of unknown size.
-    large_bodies: Semaphore,
+    large_bodies: Places,
 }
 
 fn refuse(status: StatusCode, message: impl ToString) -> Reply {
@@ -36,7 +41,7 @@ fn text<B>(request: &Request<B>, name: header::HeaderName) -> Option<&str> {
 
 impl Door {
     pub fn new(gate: Arc<Gate>) -> Self {
-        Self { mcp: mcp::service(gate.clone()), large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE), gate }
+        Self { mcp: mcp::service(gate.clone()), large_bodies: Places::new(LARGE_BODIES_AT_ONCE), gate }
     }
 
     pub async fn handle(&self, request: Request<Incoming>) -> Reply {
@@ -58,7 +63,7 @@ impl Door {
                 reply(StatusCode::NO_CONTENT, "text/plain", "")
             }
             ("/mcp" | "/mcp/", _) => self.admit(request).await,
-            (path, Some(jwt)) if path.starts_with(METADATA_PATH) => {
+            (path, Some(jwt)) if request.method() == Method::GET && self.is_metadata(path) => {
                 let scopes: Vec<_> =
                     jwt.required_claims.get("scope").iter().flat_map(|scopes| scopes.split(' ')).collect();
                 let mut metadata = json!({ "resource": self.own_url(&request), "authorization_servers": [jwt.issuer], "bearer_methods_supported": ["header"] });
@@ -78,9 +83,12 @@ impl Door {
         let callers = &self.gate.spec.callers;
         let host = || Url::parse(&format!("http://{}", text(request, header::HOST)?)).ok();
         if let Some(origin) = text(request, header::ORIGIN) {
-            let is_local = Url::parse(origin).is_ok_and(|origin| names_loopback(&origin))
-                && host().is_some_and(|host| names_loopback(&host));
-            if !is_local && !callers.allowed_origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
+            let is_allowed = |origin: Url| {
+                let mut listed = callers.allowed_origins.iter().flat_map(|allowed| Url::parse(allowed));
+                (names_loopback(&origin) && host().is_some_and(|host| names_loopback(&host)))
+                    || listed.any(|allowed| same_origin(&allowed, &origin))
+            };
+            if !Url::parse(origin).is_ok_and(is_allowed) {
                 return Err("this Origin is not in callers.allowedOrigins");
             }
         }
@@ -101,6 +109,14 @@ impl Door {
             || domain == name
             || in_namespace.is_some_and(|rest| ["", ".svc", ".svc.cluster.local"].contains(&rest))
             || public.is_some_and(|url| url.domain() == Some(domain))
+    }
+
+    /// Clients try the bare path too, and an Ingress may have rewritten the endpoint's.
+    fn is_metadata(&self, path: &str) -> bool {
+        let public = self.gate.spec.callers.public_url.as_ref().and_then(|url| Url::parse(url).ok());
+        path.strip_prefix(METADATA_PATH).is_some_and(|rest| {
+            ["", "/mcp"].contains(&rest.trim_end_matches('/')) || public.is_some_and(|public| public.path() == rest)
+        })
     }
 
     fn own_url(&self, request: &Request<Incoming>) -> String {
@@ -129,14 +145,19 @@ impl Door {
             Err(rejection) => return self.challenge(&request, rejection),
         };
         let (mut head, body) = request.into_parts();
+        let too_large = || refuse(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than the limit of 2 MB");
+        if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+            return too_large();
+        }
         let read = async {
             let is_small = body.size_hint().upper().is_some_and(|size| size <= SMALL_BODY_BYTES);
-            let _turn = if is_small { None } else { self.large_bodies.acquire().await.ok() };
+            let _turn = if is_small { None } else { self.large_bodies.take(&caller).await };
             Limited::new(body, MAX_BODY_BYTES).collect().await
         };
         let body = match tokio::time::timeout(SLOW_CLIENT, read).await {
             Ok(Ok(body)) => body.to_bytes(),
-            Ok(Err(_)) => return refuse(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than the limit of 2 MB"),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => return too_large(),
+            Ok(Err(_)) => return refuse(StatusCode::BAD_REQUEST, "the request's body is cut short or badly framed"),
             Err(_) => return refuse(StatusCode::REQUEST_TIMEOUT, "the request's body took longer than 10 s"),
         };
         head.extensions.insert(caller);
@@ -154,9 +175,11 @@ impl Door {
         };
         let mut challenge = r#"Bearer realm="codemode""#.to_owned();
         challenge.extend(error.map(|error| format!(r#", error="{error}""#)));
-        if let (Some(_), Ok(url)) = (&self.gate.spec.callers.jwt, Url::parse(&self.own_url(request))) {
-            let metadata = format!("{}{METADATA_PATH}{}", url.origin().ascii_serialization(), url.path());
+        if let (Some(jwt), Ok(url)) = (&self.gate.spec.callers.jwt, Url::parse(&self.own_url(request))) {
+            let path = if url.path() == "/" { "" } else { url.path() };
+            let metadata = format!("{}{METADATA_PATH}{path}", url.origin().ascii_serialization());
             challenge += &format!(r#", resource_metadata="{}""#, metadata.replace('"', "%22"));
+            challenge.extend(jwt.required_claims.get("scope").map(|scope| format!(", scope={}", json!(scope))));
         }
         let mut response = refuse(status, rejection);
         response.headers_mut().extend(HeaderValue::from_str(&challenge).map(|value| (header::WWW_AUTHENTICATE, value)));

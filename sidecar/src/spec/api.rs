@@ -56,7 +56,7 @@ impl Api {
         let image = image.map_err(|error| {
             Reason::SpecInvalid.because(format!("The catalog cannot be shared with the sandbox: {error}."))
         })?;
-        let tools = tools::definitions(spec, &catalog, &is_visible)
+        let tools = tools::definitions(spec, &catalog, &is_visible, policy.could_write(&catalog))
             .into_iter()
             .map(|tool| serde_json::from_value(tool).expect("a tool"))
             .collect();
@@ -65,7 +65,7 @@ impl Api {
         catalog
             .operations()
             .for_each(|operation| by_path.entry(operation.path.to_owned()).or_default().push(operation.index));
-        let mut warnings = Vec::new();
+        let mut warnings = policy.warnings.clone();
         if !dangling.is_empty() {
             let first: Vec<_> = dangling.iter().take(5).map(|name| &name[..name.floor_char_boundary(200)]).collect();
             warnings.push(format!(

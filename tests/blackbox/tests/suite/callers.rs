@@ -17,7 +17,10 @@ use nix::{
 };
 use serde_json::{Value, json};
 
-use crate::credentials::{oauth, provider};
+use crate::{
+    credentials::{oauth, provider},
+    scrubbing::request_log,
+};
 
 fn status_with(server: &Server, headers: &[(&str, &str)]) -> u16 {
     headers
@@ -51,7 +54,7 @@ fn the_caller_token_is_required_and_can_be_rotated() {
 #[test]
 fn without_authentication_host_and_origin_keep_pages_out() {
     let server = Setup::open(&Mock::ok())
-        .set(json!({ "callers": { "type": "None", "allowedOrigins": ["https://app.example"] } }))
+        .set(json!({ "callers": { "type": "None", "allowedOrigins": ["https://App.example:443"] } }))
         .start();
     let statuses = [
         ("x", "y"),
@@ -62,6 +65,8 @@ fn without_authentication_host_and_origin_keep_pages_out() {
     ]
     .map(|header| status_with(&server, &[header]));
     assert_eq!(statuses, [200, 200, 200, 403, 403]);
+    let preflight = server.http.request(http::Method::OPTIONS, &server.url).header("origin", "https://app.example");
+    assert_eq!(preflight.send().unwrap().headers()["access-control-allow-origin"], "https://app.example");
 }
 
 struct Key(&'static str, EcdsaKeyPair);
@@ -122,6 +127,7 @@ fn a_jwt_must_be_right_in_every_part() {
         (json!({ "exp": null }), 401),
         (json!({ "nbf": 3_999_999_999u64 }), 401),
         (json!({ "sub": null }), 401),
+        (json!({ "sub": "" }), 401),
         (json!({ "k.io": { "groups": ["others"] } }), 403),
     ] {
         assert_eq!(status_as(&server, &key.sign(&issuer, changes.clone())), status, "{changes}");
@@ -156,7 +162,7 @@ fn a_jwt_must_be_right_in_every_part() {
 
 #[test]
 fn each_caller_acts_as_themself_and_has_a_rate_of_their_own() {
-    let (api, key, provider) = (Mock::ok(), Key::new("one"), provider(|_| json!({})));
+    let (api, key, provider) = (request_log(), Key::new("one"), provider(|_| json!({})));
     let issuer = issuer(Arc::new(Mutex::new(vec![key.jwk()])));
     let server = oauth(with_jwt(&api, &issuer), "TokenExchange", &provider)
         .set(json!({ "limits": { "callsPerSecond": 3 } }))
@@ -177,7 +183,84 @@ fn each_caller_acts_as_themself_and_has_a_rate_of_their_own() {
     assert_eq!(server.audit()[2]["caller"], "bob");
     eventually("the rate limit", || Some(call(&ada)).filter(|outcome| outcome.is_error))
         .fails_with("limits.callsPerSecond");
-    call(&bob).ok();
+    let log = call(&bob).ok();
+    assert!(log.contains("[REDACTED]") && !log.contains("access-token"), "nobody sees another's token: {log}");
+
+    let over_stdio = binary()
+        .args(["serve", "--stdio", "-f"])
+        .arg(server.setup.manifest())
+        .current_dir(server.setup.folder.path())
+        .output();
+    assert_has(&String::from_utf8(over_stdio.unwrap().stderr).unwrap(), "TokenExchange trades the caller's JWT");
+}
+
+#[test]
+fn a_withdrawn_key_stops_working_and_an_outage_is_reported() {
+    let (key, published) = (Key::new("one"), Arc::new(Mutex::new(Some(Vec::new()))));
+    let served = published.clone();
+    // It has only the metadata of RFC 8414.
+    let issuer = Mock::new(move |seen| match (seen.path(), served.lock().unwrap().clone()) {
+        ("/.well-known/oauth-authorization-server", _) => {
+            Reply::json(json!({ "jwks_uri": format!("http://{}/keys", seen.header("host")) }))
+        }
+        ("/keys", Some(keys)) => Reply::json(json!({ "keys": keys })).header("cache-control", "public, max-age=2"),
+        _ => Reply::status(500),
+    });
+    let (server, token) = (with_jwt(&Mock::ok(), &issuer).start(), key.sign(&issuer, json!({})));
+    let after_expiry = |keys: Option<Vec<Value>>| {
+        *published.lock().unwrap() = keys;
+        std::thread::sleep(Duration::from_millis(2100));
+        status_as(&server, &token)
+    };
+    let mut for_another_algorithm = key.jwk();
+    for_another_algorithm["alg"] = json!("ES384");
+    assert_eq!([key.jwk(), for_another_algorithm, key.jwk()].map(|jwk| after_expiry(Some(vec![jwk]))), [200, 401, 200]);
+    assert_eq!(after_expiry(None), 200);
+    let status = server.wait_for_problem(json!("CallerKeysUnreachable"));
+    assert_has(status["problem"]["message"].as_str().unwrap(), "/keys, the answer is 500");
+    *published.lock().unwrap() = Some(Vec::new());
+    eventually("the key to be refused", || (status_as(&server, &token) == 401).then_some(()));
+    server.wait_for_problem(Value::Null);
+}
+
+#[test]
+fn a_challenge_says_what_is_wanted_and_where_the_metadata_is() {
+    let key = Key::new("one");
+    let issuer = issuer(Arc::new(Mutex::new(vec![key.jwk()])));
+    let jwt = json!({ "issuer": issuer.origin, "audience": "mcp", "requiredClaims": { "scope": "read write" } });
+    let callers = json!({ "type": "Jwt", "jwt": jwt, "publicUrl": "https://mcp.example" });
+    let server = Setup::open(&Mock::ok()).set(json!({ "callers": callers })).start();
+    let with_scope = |scope| key.sign(&issuer, json!({ "scope": scope }));
+    assert_eq!([json!("write x read"), json!(["read", "write"])].map(|s| status_as(&server, &with_scope(s))), [200; 2]);
+    for (token, error) in [(with_scope(json!("read")), "insufficient_scope"), ("x".to_owned(), "invalid_token")] {
+        let answer = server.post("tools/list", json!({})).bearer_auth(token).send().unwrap();
+        let metadata = "https://mcp.example/.well-known/oauth-protected-resource";
+        assert_eq!(
+            answer.headers()["www-authenticate"],
+            format!(r#"Bearer realm="codemode", error="{error}", resource_metadata="{metadata}", scope="read write""#)
+        );
+    }
+    let get = |end: &str| {
+        let url = server.url.replace("/mcp", &format!("/.well-known/oauth-protected-resource{end}"));
+        server.http.get(url).send().unwrap()
+    };
+    assert_has(&get("").text().unwrap(), r#""resource":"https://mcp.example""#);
+    assert_eq!(get("/other").status(), 404);
+}
+
+#[test]
+fn one_caller_cannot_fill_the_queue() {
+    let (api, key) = (Mock::new(|_| Reply::status(204).after(2000)), Key::new("one"));
+    let issuer = issuer(Arc::new(Mutex::new(vec![key.jwk()])));
+    let server = with_jwt(&api, &issuer).set(json!({ "limits": { "maxConcurrentCalls": 1 } })).start();
+    let call = |name: &str, code: &str| {
+        server.call_as(&key.sign(&issuer, json!({ "sub": name })), "execute", json!({ "code": code }))
+    };
+    std::thread::scope(|scope| {
+        (0..4).for_each(|_| drop(scope.spawn(|| call("ada", "api.request({ path: '/' })"))));
+        eventually("a refusal", || server.audit().into_iter().find(|line| line["outcome"] == "busy"));
+        assert_eq!(call("bob", "1").ok(), "1");
+    });
 }
 
 #[test]
@@ -196,14 +279,15 @@ fn past_the_queue_the_answer_is_busy() {
 fn large_and_slow_clients_are_cut_off() {
     let server = Setup::open(&Mock::ok()).start();
     server.execute(&" ".repeat(300_000)).fails_with("256 KB");
-    let head = format!(
-        "POST /mcp HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {CALLER_TOKEN}\r\ncontent-length: 3000000\r\n\r\n"
-    );
+    let head = format!("POST /mcp HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {CALLER_TOKEN}\r\n");
+    let chunked = format!("{head}transfer-encoding: chunked\r\n\r\n");
     let openings = [
         (String::new(), ""),
         ("POST /mcp HTTP/1.1\r\nho".to_owned(), ""),
-        (format!("{head}{{"), "HTTP/1.1 408"),
-        (head + &" ".repeat((2 << 20) + 1), "HTTP/1.1 413"),
+        (format!("{head}content-length: 100\r\n\r\n{{"), "HTTP/1.1 408"),
+        (format!("{head}content-length: 3000000\r\nexpect: 100-continue\r\n\r\n"), "HTTP/1.1 413"),
+        (format!("{chunked}300000\r\n{}", " ".repeat((2 << 20) + 1)), "HTTP/1.1 413"),
+        (format!("{chunked}not a size\r\n"), "HTTP/1.1 400"),
     ];
     let sockets = openings.map(|(opening, expected)| {
         let mut socket = TcpStream::connect(server.url.split('/').nth(2).unwrap()).unwrap();
@@ -225,9 +309,14 @@ fn the_mcp_port_can_serve_tls() {
     let setup = Setup::open(&Mock::ok())
         .trust(&authority.pem())
         .secret("tls", json!({ "tls.crt": certificate, "tls.key": key }));
-    let server = setup.set(json!({ "callers": { "tlsSecretRef": { "name": "tls" } } })).start();
+    let mut server = setup.set(json!({ "callers": { "tlsSecretRef": { "name": "tls" } } })).start();
     assert!(server.url.starts_with("https://"));
     assert_eq!(server.search("1").ok(), "1");
+
+    let (certificate, key) = Authority::default().issue();
+    server.rotate("tls", json!({ "tls.crt": certificate, "tls.key": key }));
+    let call = || server.post("ping", json!({})).header("connection", "close").send();
+    eventually("a certificate that the client does not trust", || call().err().filter(reqwest::Error::is_connect));
 }
 
 #[test]

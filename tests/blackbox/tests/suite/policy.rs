@@ -4,13 +4,15 @@ use codemode_blackbox::*;
 use serde_json::{Value, json};
 
 fn description() -> Value {
-    openapi(json!({
+    let mut description = openapi(json!({
         "/users": { "get": { "tags": ["users"], "summary": "List users" }, "post": { "tags": ["users"], "summary": "Create users" } },
         "/users/{id}": { "get": { "tags": ["users"] }, "delete": { "tags": ["users"], "operationId": "deleteUser" } },
         "/users/export": { "get": { "tags": ["admin"], "summary": "Export users" } },
         "/admin/keys": { "get": { "tags": ["admin"] } },
         "/orgs/{org}/repos": { "get": {} },
-    }))
+    }));
+    description["tags"] = json!([{ "name": "admin" }, { "name": "users" }, { "name": "unused" }]);
+    description
 }
 
 fn with_policy(api: &Mock, policy: Value) -> Server {
@@ -63,6 +65,7 @@ fn no_spelling_leaves_the_origin_or_the_prefix() {
     climbs.iter().chain(&leaves).for_each(|path| assert_refused(&server, "GET", path));
     ["TRACE", "connect"].iter().for_each(|method| assert_refused(&server, method, "/users"));
     server.request("path: '/users/{id}', params: { id: '..' }").fails_with("Refused by the gate");
+    server.request("path: '/users#/../../x'").fails_with("#fragment");
     for header in [
         "Host",
         "connection",
@@ -72,6 +75,10 @@ fn no_spelling_leaves_the_origin_or_the_prefix() {
         "Forwarded",
         "X-HTTP-Method-Override",
         "X-Original-URL",
+        "Forwarded-For",
+        "X-Remote-Group",
+        "Remote-User",
+        "X-Auth-Request-User",
         "Proxy-Authorization",
         "Impersonate-User",
     ] {
@@ -126,6 +133,8 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
             "/users/export",
             "/users/Export%20",
             "/users/export.csv",
+            "/users/export.msgpack",
+            "/users/export.csv.gz",
         ] {
             assert_refused(&server, "GET", path);
         }
@@ -139,13 +148,18 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
             "'_method=DELETE', contentType: 'application/x-www-form-urlencoded,x'",
             r#"'--b\r\nContent-Disposition: form-data;  NAME="_method"\r\n\r\nDELETE', contentType: 'multipart/form-data; boundary=b'"#,
             r#"'{"\\ud800":1,"_method":"DELETE"}'"#,
+            r#"'--b\r\nContent-Disposition: form-data; name*=UTF-8\'\'_method\r\n\r\nDELETE', contentType: 'multipart/form-data; boundary=b'"#,
+            r#"'\ufeff{"_method":"DELETE"}', contentType: 'application/json', rawBody: true"#,
             "new URLSearchParams(), headers: { 'content-encoding': 'gzip' }",
         ] {
             server.request(&format!("method: 'POST', path: '/users/7', body: {body}")).fails_with("_method");
         }
         assert!(api.seen().is_empty());
-        server.request("path: '/users/7'").ok();
-        assert_eq!(api.take().len(), 1);
+        server.request("method: 'POST', path: '/users/7', body: '_method=DELETE', contentType: ''").ok();
+        assert_eq!(api.last().header("content-type"), "text/plain; charset=utf-8");
+        server.request(r#"method: 'POST', path: '/users', body: { page: new Blob(['<input name="_method">']) }"#).ok();
+        assert_eq!(api.take().len(), 2);
+        assert_eq!(server.search("spec.tags.map(tag => tag.name)").json(), json!(["users", "unused"]));
         let visible =
             server.search("Object.entries(spec.paths).map(([path, item]) => `${Object.keys(item)} ${path}`)").json();
         assert_eq!(visible, json!(["get,post /users", "get /users/{id}", "get /orgs/{org}/repos"]));
@@ -178,14 +192,100 @@ fn allow_rules_admit_only_what_they_name() {
 
 #[test]
 fn neither_an_encoded_slash_nor_a_next_page_gets_round_the_allow_list() {
-    let api = Mock::new(|_| Reply::json(json!({ "next": "/Admin" })));
+    let api = Mock::new(|_| Reply::status(204).header("link", "</Admin>; rel=next"));
     let paths = json!({ "/r/{a}": { "get": {} }, "/r/{a}/secrets": { "get": {} }, "/admin": { "get": {} } });
     let server = Setup::new(&api, openapi(paths))
         .set(json!({ "policy": { "allow": [{ "paths": ["/r/*", "/r/acme/secrets"] }] } }))
         .start();
     assert_refused(&server, "GET", "/r/other%2Fsecrets");
-    server.execute("fetch((await api.request({ path: '/r/group%2Fproject' })).data.next)").fails_with("policy.allow");
+    server.execute("await fetch('/r/group%2Fproject'); await fetch('/Admin')").fails_with("policy.allow");
     assert_eq!(api.seen().len(), 1);
+}
+
+#[test]
+fn a_stored_document_cannot_pose_as_a_page() {
+    let api = Mock::new(|seen| Reply::json(json!({ "next": seen.query("to").unwrap_or_default() })));
+    let paths = json!({ "/docs/{id}": { "get": {} }, "/me/notes": { "get": {} } });
+    let rules = json!([{ "paths": ["/docs/*", "/me/*"] }]);
+    for (allow, path, next, is_followed) in [
+        (json!([]), "/docs/1", "/internal/1", false),
+        (json!([]), "/me/notes", "/cursors/1", true),
+        (rules.clone(), "/me/notes", "/cursors/1", false),
+        (rules, "/me/notes", "/users/7/notes", true),
+    ] {
+        let server = Setup::new(&api, openapi(paths.clone())).set(json!({ "policy": { "allow": allow } })).start();
+        server.execute(&format!("(await fetch((await api.request({{ path: '{path}?to={next}' }})).data.next)).status"));
+        assert_eq!(api.last().path(), if is_followed { next } else { path });
+    }
+}
+
+#[test]
+fn a_wildcard_in_a_deny_rule_does_not_stand_for_the_prefix() {
+    let api = Mock::ok();
+    let paths = json!({ "/projects": { "get": {} }, "/{org}/{repo}": { "get": { "operationId": "repo" } }, "/a/b/c": { "get": {} } });
+    for rule in [json!({ "operationIds": ["repo"] }), json!({ "paths": ["/*/*"] })] {
+        let policy = json!({ "deny": [rule, { "paths": ["/v1/a/**"] }] });
+        let settings = json!({ "policy": policy, "baseUrl": format!("{}/v1", api.origin) });
+        let server = Setup::new(&api, openapi(paths.clone())).set(settings).start();
+        server.request("path: '/projects'").ok();
+        ["/x/y", "/a/b/c"].iter().for_each(|path| assert_refused(&server, "GET", path));
+        assert_eq!(server.search("Object.keys(spec.paths)").json(), json!(["/projects"]));
+        assert_eq!(server.status()["warnings"], json!([]));
+    }
+}
+
+#[test]
+fn the_spec_and_the_annotations_show_just_what_can_be_done() {
+    let file =
+        json!({ "operationId": "put", "parameters": [{ "name": "path", "in": "path", "x-multi-segment": true }] });
+    let paths = json!({ "/a": { "get": {} }, "/files/{path}": { "put": file }, "/invites/{token}": { "delete": {} } });
+    let reads = json!({ "methods": ["GET"] });
+    for (policy, shown, is_read_only) in [
+        (json!({ "allow": [reads, { "paths": ["/files/docs/*"] }] }), "/a,/files/{path}", false),
+        (json!({ "deny": [{ "paths": ["/**/*token*", "/files/**"] }] }), "/a,/invites/{token}", false),
+        (
+            json!({ "deny": [{ "operationIds": ["put"], "paths": ["/files/.ci/jobs/**"] }, { "methods": ["DELETE"] }] }),
+            "/a,/files/{path}",
+            false,
+        ),
+        (json!({ "allow": [reads], "unlistedPaths": "Allow" }), "/a", true),
+        (json!({ "allow": [{ "paths": ["/a/**"] }], "unlistedPaths": "Allow" }), "/a", false),
+    ] {
+        let server = Setup::new(&Mock::ok(), openapi(paths.clone())).set(json!({ "policy": policy })).start();
+        assert_eq!(server.search("Object.keys(spec.paths).join()").ok(), shown, "{policy}");
+        assert_eq!(server.tools()[1]["annotations"]["readOnlyHint"], is_read_only, "{policy}");
+    }
+}
+
+#[test]
+fn a_rule_that_does_not_do_what_it_seems_to_is_reported() {
+    let api = Mock::ok();
+    let status = |policy| Setup::new(&api, description()).set(json!({ "policy": policy })).launch().settled();
+    for (rule, says) in [
+        (json!({ "paths": ["/admin**"] }), "** must be a whole segment"),
+        (json!({ "operationIds": ["deleteUsr"] }), "Nearest: deleteUser"),
+        (json!({ "tags": ["admin"], "methods": ["PUT"] }), "matches no operation"),
+    ] {
+        assert_has(status(json!({ "deny": [rule] }))["problem"]["message"].as_str().unwrap(), says);
+    }
+    let idle =
+        status(json!({ "allow": [{ "tags": ["users"] }, { "tags": ["usres"] }], "deny": [{ "paths": ["/admn/**"] }] }));
+    assert_has(idle["warnings"][0].as_str().unwrap(), "matches policy.allow[1], policy.deny[0];");
+
+    let own = |url: &str| json!({ "get": { "servers": [{ "url": url }] } });
+    let setup = Setup::new(&api, openapi(json!({ "/in": own("/v1/sub"), "/out": own("/v2") })));
+    let status = setup.set(json!({ "baseUrl": format!("{}/v1", api.origin) })).start().status();
+    assert_has(status["warnings"][0].as_str().unwrap(), "outside baseUrl: GET /out");
+}
+
+#[test]
+fn a_method_override_cannot_reach_an_unlisted_operation() {
+    let (api, cdn) = (Mock::ok(), Mock::ok());
+    let own = json!({ "post": { "parameters": [{ "name": "_HttpMethod", "in": "query" }] } });
+    let setup = Setup::new(&api, openapi(json!({ "/a": { "get": {} }, "/own": own })));
+    let server = setup.set(json!({ "anonymousHosts": [cdn.origin] })).start();
+    ["/a", &cdn.origin].iter().for_each(|path| assert_refused(&server, "GET", &format!("{path}?_method=DELETE")));
+    server.request("method: 'POST', path: '/own?_HttpMethod=PATCH'").ok();
 }
 
 #[test]
@@ -235,4 +335,31 @@ fn the_audit_log_has_decisions_and_no_data() {
         && line["duration_ms"].is_f64()));
     assert!(!server.setup.folder.read("audit").contains("private"));
     assert_eq!(server.metric("codemode_upstream_requests_total{operation=\"deleteUser\",status_class=\"2xx\"}"), 1.0);
+}
+
+#[test]
+fn every_attempt_is_audited_and_counted() {
+    let cdn = Mock::new(|seen| match seen.path() {
+        "/limited" => Reply::status(429).header("retry-after", "0"),
+        _ => Reply::status(204),
+    });
+    let settings = json!({ "anonymousHosts": [cdn.origin], "limits": { "maxRequests": 4 } });
+    let server = Setup::open(&Mock::ok()).set(settings).start();
+    let paths = json!(["/u/a@b.c/../x", cdn.origin, format!("{}/limited", cdn.origin), "/late"]);
+    server.execute(&format!("for (const path of {paths}) await api.request({{ path }}).catch(() => {{}})")).ok();
+    server.search("1").ok();
+    let pick = |line: &Value| json!(["tool", "path", "reason", "status", "requests"].map(|key| line[key].clone()));
+    assert_eq!(
+        server.audit().iter().map(pick).collect::<Value>(),
+        json!([
+            ["execute", "/u/a@b.c/../x", "path", null, null],
+            ["execute", "/", null, 204, null],
+            ["execute", "/limited", null, 429, null],
+            ["execute", "/limited", null, 429, null],
+            ["execute", null, "requests", null, null],
+            ["execute", null, null, null, 5],
+            ["search", null, null, null, 0],
+        ])
+    );
+    assert_eq!(server.metric("codemode_upstream_requests_total{operation=\"anonymous\",status_class=\"4xx\"}"), 2.0);
 }
