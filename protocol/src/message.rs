@@ -68,5 +68,7 @@ pub enum Ending {
     Evicted,
     /// The script kept asking without waiting for answers.
     Flood,
+    /// The code is nested more deeply than the parser's stack allows.
+    TooDeep,
     Signal(i32),
 }

@@ -103,7 +103,6 @@ impl Call {
     fn flush(&mut self) {
         let count = self.unsent.len().min(MAX_IN_FLIGHT - self.in_flight);
         let frames = self.unsent.drain(..count).reduce(|mut all, frame| {
-            all.try_reserve(frame.len()).unwrap_or_else(|_| connection::out_of_memory());
             all.extend(frame);
             all
         });

@@ -41,9 +41,7 @@ impl Inbox {
     }
 
     fn read_bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(length).unwrap_or_else(|_| out_of_memory());
-        bytes.resize(length, 0);
+        let mut bytes = vec![0; length];
         self.0.read_exact(&mut bytes)?;
         Ok(bytes)
     }
@@ -76,7 +74,7 @@ impl Inbox {
 pub fn append_frame(out: &mut Vec<u8>, message: &FromWorker, body: &[&[u8]]) {
     let length = body.iter().map(|part| part.len()).sum();
     let head = frame::encode(message, length);
-    out.try_reserve(head.len() + length).unwrap_or_else(|_| out_of_memory());
+    out.reserve(head.len() + length);
     [&*head].iter().chain(body).for_each(|part| out.extend_from_slice(part));
 }
 
@@ -88,12 +86,13 @@ pub fn send(message: &FromWorker, body: &[u8]) {
 }
 
 pub fn end(ending: Ending) -> ! {
-    send(&FromWorker::Ended(ending), &[]);
-    exit()
+    end_with(&frame::encode(&FromWorker::Ended(ending), 0))
 }
 
-pub fn out_of_memory() -> ! {
-    end(Ending::OutOfMemory)
+/// Allocates nothing.
+pub fn end_with(frame: &[u8]) -> ! {
+    let _ = GATE.get().map(|mut gate| gate.write_all(frame));
+    exit()
 }
 
 pub fn exit() -> ! {

@@ -20,6 +20,7 @@ use serde_json::value::RawValue;
 use crate::{
     call::{Call, Outcome, Wakening},
     connection::{self, Inbox},
+    fatal,
     memory::{self, Buffers},
     ops,
     script::Script,
@@ -135,7 +136,7 @@ enum Event {
 
 impl Isolate<'_> {
     pub fn run(&mut self, tool: Tool, code: &str) {
-        let outcome = match Script::prepare(code) {
+        let outcome = match fatal::parsing(|| Script::prepare(code)) {
             Ok(script) => match self.drive(tool, &script) {
                 Outcome::Failure { message, stack } => Outcome::failure(message + &script.locate(&stack)),
                 outcome => outcome,
@@ -252,7 +253,7 @@ fn compile<'s>(
 }
 
 fn text<'s>(scope: &v8::PinScope<'s, '_>, text: &str) -> v8::Local<'s, v8::Value> {
-    v8::String::new(scope, text).unwrap_or_else(|| connection::out_of_memory()).into()
+    v8::String::new(scope, text).unwrap_or_else(|| fatal::out_of_memory()).into()
 }
 
 fn number<'s>(scope: &v8::PinScope<'s, '_>, number: u32) -> v8::Local<'s, v8::Value> {

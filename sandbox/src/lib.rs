@@ -8,6 +8,7 @@
 mod call;
 mod confine;
 mod connection;
+mod fatal;
 mod isolate;
 mod memory;
 mod ops;

@@ -10,7 +10,7 @@ use std::{
 
 use deno_core::v8;
 
-use crate::connection::out_of_memory;
+use crate::fatal::out_of_memory;
 
 /// The least that V8 takes.
 pub const CODE_RANGE_BYTES: usize = 64 << 20;

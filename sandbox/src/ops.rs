@@ -11,7 +11,8 @@ use deno_core::{OpState, op2, v8};
 
 use crate::{
     call::{Call, Outcome},
-    connection::{self, out_of_memory},
+    connection,
+    fatal::out_of_memory,
     web_ops::*,
 };
 

@@ -14,7 +14,7 @@ use nix::sys::{
     signal::Signal,
 };
 
-use crate::{confine, connection, isolate::Factory, memory::CODE_RANGE_BYTES};
+use crate::{confine, connection, fatal, isolate::Factory, memory::CODE_RANGE_BYTES};
 
 /// For compiled code, the young generation and copies of bodies.
 const OVERHEAD_BYTES: u64 = CODE_RANGE_BYTES as u64 + (64 << 20);
@@ -39,13 +39,15 @@ fn serve(factory: &Factory, connection: OwnedFd, catalog: OwnedFd, inherited_byt
     let (ToWorker::Setup(setup), _) = inbox.borrow_mut().receive() else { bail!("no setup") };
 
     // The heap and the buffers each have their own limit. This one holds where V8 overlooks its own.
-    let ceiling = inherited_bytes + 2 * (u64::from(setup.memory_mb) << 20) + OVERHEAD_BYTES;
+    let limit = u64::from(setup.memory_mb) << 20;
+    let ceiling = inherited_bytes + 2 * limit + OVERHEAD_BYTES;
     setrlimit(Resource::RLIMIT_DATA, ceiling, ceiling)?;
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     // SAFETY: takes no pointers. Failure means that the priority is lower already.
     unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS) };
     // SAFETY: sets a parameter of the allocator. Each isolate would otherwise shrink the heap and grow it again.
     unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
+    fatal::watch(limit as usize)?;
     confine::worker()?;
 
     let mut last_tool = None;

@@ -37,6 +37,8 @@ pub enum Failure {
     Input(String),
     #[error("The code is larger than the limit of 256 KB. Send less.")]
     CodeSize,
+    #[error("The code is nested too deeply for the parser's stack limit. Flatten it.")]
+    Nesting,
     #[error("The server is not ready. {0}")]
     Unready(String),
     #[error("Rate limit: more than {0} calls a second (limits.callsPerSecond). Wait a moment, then try again.")]
@@ -56,7 +58,7 @@ pub enum Failure {
     #[error("A request's body is larger than {0} MB (limits.maxBodyMb).")]
     BodySize(u32),
     #[error(
-        "The script's worker ended ({0}). A value too large for the memory limit (limits.memoryMb) or code nested too deeply can do that; otherwise try again."
+        "The script's worker ended ({0}). An array too long for V8 can do that, whatever limits.memoryMb is; otherwise try again."
     )]
     Crashed(String),
     #[error("The script's worker broke the protocol and was stopped.")]
@@ -69,7 +71,7 @@ impl Failure {
         match self {
             Self::Script(_) => ("error", None),
             Self::Input(_) => ("invalid", None),
-            Self::CodeSize => ("invalid", Some("code_size")),
+            Self::CodeSize | Self::Nesting => ("invalid", Some("code_size")),
             Self::Unready(_) => ("unready", None),
             Self::Rate(_) => ("busy", Some("rate")),
             Self::Busy => ("busy", Some("queue")),

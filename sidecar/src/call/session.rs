@@ -114,6 +114,7 @@ impl Call<'_> {
                 FromWorker::Done { failed, notices } => break (failed, notices, body),
                 FromWorker::Ended(Ending::OutOfMemory) => return Err(Failure::Memory(limits.memory_mb)),
                 FromWorker::Ended(Ending::Flood) => return Err(Failure::Requests(limits.max_requests)),
+                FromWorker::Ended(Ending::TooDeep) => return Err(Failure::Nesting),
                 FromWorker::Ended(Ending::Evicted) => return Err(Failure::Evicted),
                 FromWorker::Ended(Ending::Signal(signal)) => return Err(Failure::Crashed(format!("signal {signal}"))),
                 FromWorker::Log(_) | FromWorker::Suspicion(_) => return Err(Failure::Protocol),

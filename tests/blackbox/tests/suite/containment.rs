@@ -92,6 +92,13 @@ fn each_hostile_script_fails_alone_and_names_its_limit() {
         ("const all = []; while (true) all.push(new Uint8Array(1 << 22).fill(1))", "limits.memoryMb"),
         ("new Uint8Array(new ArrayBuffer(1e9, { maxByteLength: 2e9 })).fill(1).length", "limits.memoryMb"),
         ("const all = []; while (true) all.push(new TextEncoder().encode('x'.repeat(1 << 22)))", "limits.memoryMb"),
+        // These run out in Rust, in C++ and in ICU.
+        ("new TextEncoder().encode('€'.repeat(5e7)).length", "limits.memoryMb"),
+        ("'€'.repeat(6e7)", "limits.memoryMb"),
+        ("JSON.stringify(Array(2e6).fill('x'.repeat(200))).length", "limits.memoryMb"),
+        ("JSON.parse('['.repeat(2e7))", "limits.memoryMb"),
+        ("const all = []; while (true) all.push(new Intl.Collator('de'))", "limits.memoryMb"),
+        ("const all = []; while (true) all.push(new Intl.DateTimeFormat('en'))", "limits.memoryMb"),
         ("Promise.all(Array.from({ length: 500 }, () => api.request({ path: '/flood' })))", "limits.maxRequests"),
         ("while (true) await api.request({ path: '/flood' }).catch(() => {})", "limits.maxRequests"),
         ("while (true) api.request({ path: '/flood' })", "limits.maxRequests"),
@@ -100,6 +107,7 @@ fn each_hostile_script_fails_alone_and_names_its_limit() {
         ("api.request({ path: '/bomb' })", "limits.maxBodyMb"),
         ("api.request({ method: 'POST', path: '/', body: 'x'.repeat(3 << 20) })", "limits.maxBodyMb"),
         (&"[".repeat(200_000), "nested too deeply"),
+        (&format!("1{}", "+1".repeat(120_000)), "nested too deeply"),
     ] {
         let server = if message == "limits.timeoutMs" { &quick } else { &patient };
         let (hostile, innocent) = std::thread::scope(|scope| {
@@ -112,6 +120,7 @@ fn each_hostile_script_fails_alone_and_names_its_limit() {
         );
         assert_eq!(innocent.ok(), "fine");
         assert!(api.take().iter().filter(|seen| seen.path() == "/flood").count() <= 20);
+        assert_eq!(server.metric("codemode_calls_total{outcome=\"crashed\",tool=\"execute\"}"), 0.0, "{code:.80}");
     }
 }
 
@@ -128,6 +137,24 @@ fn a_killed_worker_or_sandbox_fails_only_the_call_in_flight() {
         });
         (0..5).for_each(|_| drop(server.request("path: '/'").ok()));
     }
+    assert_eq!(server.metric("codemode_calls_total{outcome=\"crashed\",tool=\"execute\"}"), 2.0);
+}
+
+#[test]
+fn a_fault_is_put_down_to_memory_only_if_that_had_run_out() {
+    let api = Mock::new(|_| Reply::status(204).after(60_000));
+    let server = Setup::open(&api).start();
+    server.execute("'x'.repeat(2 ** 28).split('').length").fails_with("ran out of memory");
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| server.request("path: '/'"));
+        eventually("the request", || api.take().pop());
+        // A signal that is sent does not recur by itself, as a fault does.
+        eventually("the call's end", || {
+            server.workers().into_iter().for_each(|pid| _ = kill(Pid::from_raw(pid), Signal::SIGSEGV));
+            call.is_finished().then_some(())
+        });
+        call.join().unwrap().fails_with("worker ended (signal 11)");
+    });
 }
 
 #[test]
