@@ -34,6 +34,7 @@ tools:
 lint: v8 tools
 	cargo fmt --all --check
 	cargo clippy --locked --release --workspace --all-targets -- -D warnings
+	cp Cargo.lock fuzz/ && cd fuzz && cargo fmt --check && cargo clippy --release -- -D warnings
 	cargo deny --locked check --hide-inclusion-graph licenses bans sources
 	tsc --checkJs --noEmit --project sandbox/js
 	eslint --config tests/eslint.config.mjs --max-warnings 0 sandbox/js tests

@@ -1320,7 +1320,9 @@ spec:
                             type: string
                           type: array
                         paths:
-                          description: Globs over the path below `baseUrl`. `*` and `{name}` match within a segment, `**` any number of segments.
+                          description: |-
+                            Globs over the path below `baseUrl`, or below the operation's own server. `*` and `{name}` match within a
+                            segment, and the segment `**` any number of segments.
                           items:
                             type: string
                             pattern: ^(/|\*\*)[^?#]*$
@@ -1353,7 +1355,9 @@ spec:
                             type: string
                           type: array
                         paths:
-                          description: Globs over the path below `baseUrl`. `*` and `{name}` match within a segment, `**` any number of segments.
+                          description: |-
+                            Globs over the path below `baseUrl`, or below the operation's own server. `*` and `{name}` match within a
+                            segment, and the segment `**` any number of segments.
                           items:
                             type: string
                             pattern: ^(/|\*\*)[^?#]*$
@@ -1393,7 +1397,7 @@ spec:
                 nullable: true
                 properties:
                   noProxy:
-                    description: Domains, addresses and CIDR ranges to reach directly.
+                    description: Domains (with their subdomains), addresses and CIDR ranges to reach directly, on any port.
                     items:
                       type: string
                       maxLength: 300

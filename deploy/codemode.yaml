@@ -1793,7 +1793,7 @@ metadata:
                               "type": "array"
                             },
                             "paths": {
-                              "description": "Globs over the path below `baseUrl`. `*` and `{name}` match within a segment, `**` any number of segments.",
+                              "description": "Globs over the path below `baseUrl`, or below the operation's own server. `*` and `{name}` match within a\nsegment, and the segment `**` any number of segments.",
                               "items": {
                                 "pattern": "^(/|\\*\\*)[^?#]*$",
                                 "type": "string"
@@ -1840,7 +1840,7 @@ metadata:
                               "type": "array"
                             },
                             "paths": {
-                              "description": "Globs over the path below `baseUrl`. `*` and `{name}` match within a segment, `**` any number of segments.",
+                              "description": "Globs over the path below `baseUrl`, or below the operation's own server. `*` and `{name}` match within a\nsegment, and the segment `**` any number of segments.",
                               "items": {
                                 "pattern": "^(/|\\*\\*)[^?#]*$",
                                 "type": "string"
@@ -1894,7 +1894,7 @@ metadata:
                     "nullable": true,
                     "properties": {
                       "noProxy": {
-                        "description": "Domains, addresses and CIDR ranges to reach directly.",
+                        "description": "Domains (with their subdomains), addresses and CIDR ranges to reach directly, on any port.",
                         "items": {
                           "maxLength": 300,
                           "type": "string",

@@ -174,7 +174,7 @@ pub struct ConfigMapRef {
 pub struct Proxy {
     /// Such as `http://proxy.example.com:3128`.
     pub url: String,
-    /// Domains, addresses and CIDR ranges to reach directly.
+    /// Domains (with their subdomains), addresses and CIDR ranges to reach directly, on any port.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub no_proxy: Vec<String>,
     /// The proxy's login (keys `username` and `password`).

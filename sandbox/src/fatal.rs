@@ -104,6 +104,7 @@ fn checked(memory: *mut u8) -> *mut u8 {
 }
 
 // SAFETY: each method passes its caller's guarantees on to the system's allocator, and none unwinds.
+#[allow(clippy::undocumented_unsafe_blocks, reason = "the comment above holds for each")]
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         checked(unsafe { System.alloc(layout) })

@@ -28,7 +28,8 @@ pub struct Rule {
     /// HTTP methods. `GET` includes `HEAD`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub methods: Vec<String>,
-    /// Globs over the path below `baseUrl`. `*` and `{name}` match within a segment, `**` any number of segments.
+    /// Globs over the path below `baseUrl`, or below the operation's own server. `*` and `{name}` match within a
+    /// segment, and the segment `**` any number of segments.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
     /// Tags of operations.
