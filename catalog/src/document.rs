@@ -153,6 +153,19 @@ impl Document {
         self.push(Node::String(span))
     }
 
+    pub(crate) fn edit_strings(&mut self, edit: impl Fn(&str) -> Option<String>) {
+        for id in self.node_ids() {
+            let edited = match self.node(id) {
+                Node::String(span) => edit(self.text(span)).map(|text| Node::String(self.span(&text))),
+                Node::Ref { target, name } => {
+                    edit(self.key_text(name)).map(|name| Node::Ref { target, name: self.key(&name) })
+                }
+                _ => None,
+            };
+            edited.into_iter().for_each(|node| self.replace(id, node));
+        }
+    }
+
     fn number(&mut self, json: &str) -> NodeId {
         let span = self.span(json);
         self.push(Node::Number(span))

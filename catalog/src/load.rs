@@ -22,6 +22,14 @@ pub struct Loaded {
     pub dangling: Vec<String>,
 }
 
+impl Loaded {
+    /// Replaces each text value, and each reference's name, for which `edit` gives another. Keys stay as they are.
+    pub fn edit_strings(&mut self, edit: impl Fn(&str) -> Option<String>) {
+        self.dangling.iter_mut().for_each(|name| edit(name).into_iter().for_each(|edited| *name = edited));
+        self.document.edit_strings(edit);
+    }
+}
+
 /// `location` is where `bytes` came from. `fetch` is only asked for files that a spec from there may reach.
 pub fn load(bytes: &[u8], location: &Url, fetch: impl FnMut(&[Url]) -> Vec<Fetched>) -> Result<Loaded, LoadError> {
     let (mut document, mut room, mut fetch) = (Document::default(), MAX_BYTES, fetch);

@@ -35,6 +35,8 @@ pub struct Context<'a> {
     /// For token endpoints.
     pub clients: &'a Arc<Clients>,
     pub caller: &'a Caller,
+    /// The API has answered this request with 401, so the token that it had will not do.
+    pub was_refused: bool,
 }
 
 /// What was put on one request.
@@ -98,10 +100,10 @@ fn learn(spec: &CodemodeApiSpec, credentials: &[Credential], store: &Store, know
 }
 
 /// For what a spec's server, or a proxy before it, may have written into the spec.
-pub fn spec_scrubber(spec: &CodemodeApiSpec, store: &Store) -> Scrubber {
+pub fn spec_scrubber(spec: &CodemodeApiSpec, store: &Store) -> Option<Scrubber> {
     let known = Known::default();
     learn(spec, &[], store, &known);
-    Scrubber(vec![known.into()])
+    (!known.is_empty()).then(|| Scrubber(vec![known.into()]))
 }
 
 impl Credentials {

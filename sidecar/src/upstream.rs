@@ -30,7 +30,9 @@ pub enum SendError {
     #[error(transparent)]
     Refused(Refusal),
     #[error(transparent)]
-    Credential(#[from] Problem),
+    Credential(Problem),
+    #[error("The API answered 401. {0}")]
+    NotRenewed(Problem),
     #[error("The request was not sent: {0}")]
     NotSent(String),
     #[error("The request failed, and may have reached the API: {0}")]
@@ -59,7 +61,7 @@ pub struct Upstream<'a> {
 
 impl Upstream<'_> {
     pub async fn send(&self, cleared: &Cleared, as_text: bool) -> Result<Response, SendError> {
-        let (draft, mut retries, mut may_renew) = (cleared.draft(), 0, true);
+        let (draft, mut retries, mut context) = (cleared.draft(), 0, self.context);
         let client = self.context.clients.for_url(&draft.url, self.origins).await.map_err(SendError::Refused)?;
         let is_idempotent =
             is_read(draft.method.as_str()) || matches!(draft.method.as_str(), "PUT" | "DELETE" | "QUERY");
@@ -75,7 +77,9 @@ impl Upstream<'_> {
                 request.headers_mut().insert(header::CONTENT_LENGTH, HeaderValue::from(0));
             }
             let slots = if cleared.is_anonymous() { &[] } else { self.slots };
-            let signed = self.credentials.sign(slots, self.context, &mut request).await?;
+            let signed = self.credentials.sign(slots, context, &mut request).await.map_err(|problem| {
+                if context.was_refused { SendError::NotRenewed(problem) } else { SendError::Credential(problem) }
+            })?;
             if !cleared.is_anonymous() {
                 request.headers_mut().extend(self.propagated.clone());
             }
@@ -92,11 +96,11 @@ impl Upstream<'_> {
                 Err(error) => return Err(failure(error, &signed.scrubber)),
                 Ok(head)
                     if head.status() == StatusCode::UNAUTHORIZED
-                        && may_renew
+                        && !context.was_refused
                         && signed.discard_token()
                         && (self.may_retry)(Some(401), Duration::ZERO) =>
                 {
-                    may_renew = false;
+                    context.was_refused = true;
                     Duration::ZERO
                 }
                 Ok(head) => {

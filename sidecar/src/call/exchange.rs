@@ -131,7 +131,12 @@ impl Call<'_> {
             may_retry: &|status, wait| receipt.retry(status, wait),
             credentials: &gate.credentials,
             slots: &serving.api.slots.0,
-            context: Context { store: &serving.store, clients: &serving.clients, caller: self.invocation.caller },
+            context: Context {
+                store: &serving.store,
+                clients: &serving.clients,
+                caller: self.invocation.caller,
+                was_refused: false,
+            },
             deadline: self.deadline,
             propagated: receipt.span.headers(),
         };

@@ -50,8 +50,8 @@ impl Issued {
         [&self.token].into_iter().chain(&self.source)
     }
 
-    fn is_good_until(&self, limit: Instant) -> bool {
-        Instant::now() < limit && !self.is_discarded.load(Relaxed)
+    fn is_fresh(&self) -> bool {
+        Instant::now() < self.renew_at && !self.is_discarded.load(Relaxed)
     }
 }
 
@@ -85,10 +85,15 @@ fn version(client: &Client) -> String {
     digest([Some(&client.id), client.secret.as_ref(), client.refresh_token.as_ref()])
 }
 
+/// A new client secret must not lose a refresh token that has been rotated.
+fn session_key(client: &Client, subject: Option<&SecretString>) -> String {
+    digest([Some(&client.id), client.refresh_token.as_ref().or(client.secret.as_ref()), subject])
+}
+
 impl Tokens {
     pub fn trouble(&self, credential: &Credential, store: &Store) -> Option<Problem> {
-        let (used, problem) = lock(&self.trouble).clone()?;
-        (used == version(&Client::read(credential, store).ok()?)).then_some(problem)
+        let ((used, problem), client) = (lock(&self.trouble).clone()?, Client::read(credential, store).ok()?);
+        [version(&client), session_key(&client, None)].contains(&used).then_some(problem)
     }
 
     pub async fn get(
@@ -102,9 +107,7 @@ impl Tokens {
         let subject =
             (credential.kind == Kind::TokenExchange).then(|| context.caller.token.clone().ok_or_else(no_token));
         let subject = subject.transpose()?;
-        // A new client secret must not lose a refresh token that has been rotated.
-        let key =
-            digest([Some(&client.id), client.refresh_token.as_ref().or(client.secret.as_ref()), subject.as_ref()]);
+        let key = session_key(&client, subject.as_ref());
         let slot = {
             let mut sessions = lock(&self.sessions);
             if sessions.len() >= MAX_CACHED && !sessions.contains_key(&key) {
@@ -112,13 +115,18 @@ impl Tokens {
             }
             sessions.entry(key).or_default().clone()
         };
-        let usable = lock(&slot.current).clone().filter(|issued| issued.is_good_until(issued.expires_at));
+        // While the provider fails, a token that one endpoint has refused may still do for the others.
+        let was_refused = context.was_refused;
+        let will_do = move |issued: &Issued| {
+            Instant::now() < issued.expires_at && !(was_refused && issued.is_discarded.load(Relaxed))
+        };
+        let usable = lock(&slot.current).clone().filter(|issued| will_do(issued));
         let mut session = match (&usable, slot.session.clone().try_lock_owned()) {
             (_, Ok(session)) => session,
             (Some(issued), Err(_)) => return Ok(issued.clone()),
             (None, Err(_)) => slot.session.clone().lock_owned().await,
         };
-        if let Some(issued) = session.issued.as_ref().filter(|issued| issued.is_good_until(issued.renew_at)) {
+        if let Some(issued) = session.issued.as_ref().filter(|issued| issued.is_fresh()) {
             return Ok(issued.clone());
         }
         let (clients, scrubber) = (context.clients.clone(), scrubber.clone());
@@ -130,15 +138,12 @@ impl Tokens {
                 session.renew(&grant).await;
                 *lock(&slot.current) = session.issued.clone();
                 if grant.subject.is_none() {
-                    *lock(&trouble) = session.trouble().map(|problem| (version(&grant.client), problem));
+                    *lock(&trouble) = session.trouble(&grant.client);
                 }
             }
-            match (&session.issued, &session.failure) {
-                // While the provider fails, a token that one endpoint has refused may still do for the others.
-                (Some(issued), failure) if failure.is_none() || Instant::now() < issued.expires_at => {
-                    Ok(issued.clone())
-                }
-                (_, failure) => Err(failure.clone().expect("without a token it has failed").1),
+            match &session.failure {
+                Some((_, problem)) => session.issued.clone().filter(|old| will_do(old)).ok_or_else(|| problem.clone()),
+                None => Ok(session.issued.clone().expect("it has not failed")),
             }
         });
         // A token that is still good waits only a moment for its successor.
@@ -175,8 +180,9 @@ impl Session {
         (self.issued, self.failure) = (Some(issued.into()), None);
     }
 
-    fn trouble(&self) -> Option<Problem> {
-        let rotated = self.rotated_refresh_token.as_ref().map(|_| Reason::RefreshTokenRotated.because(ROTATED));
-        self.failure.clone().map(|(_, problem)| problem).or(rotated)
+    fn trouble(&self, client: &Client) -> Option<(String, Problem)> {
+        let rotated = || (session_key(client, None), Reason::RefreshTokenRotated.because(ROTATED));
+        let failure = self.failure.clone().map(|(_, problem)| (version(client), problem));
+        failure.or_else(|| self.rotated_refresh_token.is_some().then(rotated))
     }
 }

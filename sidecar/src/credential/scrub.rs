@@ -32,7 +32,7 @@ impl Scrubber {
         let (mut clean, mut done, mut numbers) = (Vec::with_capacity(data.len()), 0, JsonNumbers::new(data));
         for mut range in found {
             if range.start >= done {
-                let number = numbers.around(&range).filter(|number| number.start >= done);
+                let number = numbers.around(&range, done);
                 let quote: &[u8] = if number.is_some() { b"\"" } else { b"" };
                 range = number.unwrap_or(range);
                 [&data[done..range.start], quote, REDACTED, quote].iter().for_each(|part| clean.extend(*part));
@@ -74,8 +74,8 @@ impl<'d> JsonNumbers<'d> {
         Self { json: is_json.then_some(data), read: 0, is_in_string: false }
     }
 
-    /// The number that `range` is part of. Ranges must come in order.
-    fn around(&mut self, range: &Range<usize>) -> Option<Range<usize>> {
+    /// The number that `range` is part of, from `floor` on. Ranges must come in order.
+    fn around(&mut self, range: &Range<usize>, floor: usize) -> Option<Range<usize>> {
         let json = self.json.filter(|json| json[range.clone()].iter().all(u8::is_ascii_digit))?;
         while self.read < range.start {
             self.is_in_string ^= json[self.read] == b'"';
@@ -83,7 +83,7 @@ impl<'d> JsonNumbers<'d> {
         }
         let is_numeric = |byte: &&u8| b"0123456789.eE+-".contains(byte);
         (!self.is_in_string).then(|| {
-            let before = json[..range.start].iter().rev().take_while(is_numeric).count();
+            let before = json[floor..range.start].iter().rev().take_while(is_numeric).count();
             range.start - before..range.end + json[range.end..].iter().take_while(is_numeric).count()
         })
     }
@@ -121,6 +121,11 @@ mod tests {
             ("12345678", "Bearer ", r#"{"id":9123456789,"echo":"key<12345678>"}"#),
             ("password", "", r#"{"password_policy":"passwords","a":"x\n<password>","b":"x\t<password>"}"#),
             ("pa55word", "", "x<pa55word>x"),
+            ("qWxZrTyPlmN", "", "limit_<qWxZrTyPlmN>-expired"),
+            ("qwxzrtyplmn", "key-", "key-<qwxzrtyplmn>"),
+            ("abc1234", "X-Key: ", "a=X-Key%3A+<abc1234>"),
+            ("abc1234", "X-Key: ", "eyJ<4LWtleSI6ImFiYzEyMz>QifQ=="),
+            ("k9Z%41x7Qp2m", "", "<k9ZAx7Qp2m> <k9ZAx7Qp2m> <k9ZAx7Qp2m> <k9ZAx7Qp2m>"),
             ("pässwörd-geheim", "", "<pÃ¤sswÃ¶rd-geheim>"),
         ] {
             let parts = text.split(['<', '>']).enumerate();

@@ -79,7 +79,7 @@ pub fn learn(credential: &Credential, store: &Store, known: &Known) {
     // The Secret may hold a scheme or names too, as in `Token token="abc"` and `session=abc; lang=en`.
     for part in value.split([' ', ';', ',', '"', '&']) {
         let key = part.trim_end_matches('=').split_once('=').map_or(part, |(name, _)| &part[name.len() + 1..]);
-        if is_key_like(key) {
+        if key.len() >= KEY_LIKE_BYTES && !key.contains('@') {
             known.add(key, &lead);
         }
     }
@@ -94,13 +94,9 @@ pub fn learn_login(login: &str, known: &Known) {
     known.add(&BASE64_STANDARD.encode(login), "Basic ");
     let Some((user, password)) = login.split_once(':') else { return };
     let is_dummy = password.len() <= 1 || DUMMY_PASSWORDS.contains(&password);
-    known.add(if is_dummy { user } else { password }, "password: ");
-    if is_key_like(user) && !user.contains('@') && password.len() < KEY_LIKE_BYTES {
+    known.add(if is_dummy { user } else { password.trim() }, "password: ");
+    let is_word = user.len() < LONGER_THAN_WORDS && !user.contains(|c: char| c.is_ascii_digit());
+    if user.len() >= KEY_LIKE_BYTES && !is_word && !user.contains('@') && password.len() < KEY_LIKE_BYTES {
         known.add(user, "");
     }
-}
-
-fn is_key_like(text: &str) -> bool {
-    let is_word = text.len() < LONGER_THAN_WORDS && !text.contains(|c: char| c.is_ascii_digit());
-    text.len() >= KEY_LIKE_BYTES && !is_word
 }

@@ -83,7 +83,7 @@ pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>
     let clients = root.scheme().starts_with("http").then(|| Clients::new(spec, store)).transpose()?;
     let (origins, credential) = (Origins::new(spec)?, spec.spec_credential.clone());
     let source = Source { root: root.clone(), clients, origins, credential, store: store.clone() };
-    let scrubber = credential::spec_scrubber(spec, store);
+    let scrubber = credential::spec_scrubber(spec, store).filter(|_| source.clients.is_some());
     let file = match &spec.spec_config_map_ref {
         Some(reference) => {
             Ok(File { bytes: store.config_map(reference, "openapi.yaml")?.to_vec(), location: root, etag: None })
@@ -103,18 +103,18 @@ pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>
     let (runtime, format, base) = (tokio::runtime::Handle::current(), spec.spec_format, location.clone());
     let parsed = tokio::task::spawn_blocking(move || {
         let (mut digest, mut is_one_file) = (Context::new(&SHA256), true);
-        let mut take_in = |bytes: Vec<u8>| {
-            digest.update(&bytes);
-            scrubber.scrub(&bytes).unwrap_or(bytes)
-        };
-        let bytes = take_in(bytes);
+        digest.update(&bytes);
         let loaded = codemode_catalog::load(&bytes, &base, |urls| {
             let files = runtime.block_on(futures::future::join_all(urls.iter().map(|url| source.get_part(url))));
+            files.iter().flatten().flatten().for_each(|bytes| digest.update(bytes));
             is_one_file = false;
-            files.into_iter().map(|file| Ok(file?.map(&mut take_in))).collect()
+            files
         });
         drop(bytes);
         let mut loaded = loaded?;
+        if let Some(scrubber) = scrubber {
+            loaded.edit_strings(|text| Some(String::from_utf8_lossy(&scrubber.scrub(text.as_bytes())?).into_owned()));
+        }
         let dangling = std::mem::take(&mut loaded.dangling);
         let catalog = if format == SpecFormat::Json { Catalog::plain(loaded) } else { Catalog::openapi(loaded)? };
         let version =
@@ -184,7 +184,8 @@ impl Source {
                 .header(header::ACCEPT, "application/json, application/yaml, */*");
             let mut request = request.build().map_err(failed)?;
             request.headers_mut().extend(etag.clone().map(|etag| (header::IF_NONE_MATCH, etag)));
-            if let Some(credential) = self.credential.as_ref().filter(|_| hop == 0 && same_origin(&url, &self.root)) {
+            let credential = self.credential.as_ref().filter(|_| hop == 0 && same_origin(&url, &self.root));
+            if let Some(credential) = credential {
                 credential::attach(credential, &self.store, &mut request)
                     .map_err(|problem| Miss::Failed(problem.message))?;
             }
@@ -204,9 +205,9 @@ impl Source {
                 (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => {
                     return Err(Miss::Failed(
                         answered
-                            + match (&self.credential, hop) {
+                            + match (&self.credential, credential) {
                                 (None, _) => "; a private spec needs specCredential",
-                                (_, 0) => ", though specCredential was sent",
+                                (_, Some(_)) => ", though specCredential was sent",
                                 _ => "; specCredential does not follow a redirect, so give the final URL",
                             },
                     ));

@@ -96,7 +96,9 @@ pub async fn receive(
 /// Whether a 206 holds some bytes of a document, and so perhaps a piece of an echo. Some APIs page their items so.
 fn is_slice(headers: &HeaderMap, asked: &HeaderMap, lengths: [usize; 2]) -> bool {
     let Some(range) = headers.get(header::CONTENT_RANGE) else {
-        return asked.keys().any(|name| is_range_header(name.as_str()));
+        let media_type = headers.get(header::CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
+        return media_type.is_some_and(|name| name.starts_with(b"multipart/"))
+            || asked.keys().any(|name| is_range_header(name.as_str()));
     };
     let range = String::from_utf8_lossy(range.as_bytes()).to_ascii_lowercase();
     let numbers: Vec<usize> = range.split([' ', '=', '-', '/']).filter_map(|part| part.parse().ok()).collect();

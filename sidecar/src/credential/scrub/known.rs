@@ -68,10 +68,11 @@ impl Known {
             *older = std::mem::take(newer);
         }
         newer.secrets.insert(secret);
-        if value.len() < KEY_LIKE_BYTES {
+        let patterns = &forms::plain(value) | &forms::encoded(value);
+        if value.len() < KEY_LIKE_BYTES || patterns.iter().any(|pattern| pattern.len() < ANCHOR_BYTES + STRIDE - 1) {
             return newer.short.push(Short::new(value, lead).into());
         }
-        for pattern in forms::plain(value).union(&forms::encoded(value)) {
+        for pattern in patterns {
             newer.patterns.insert(self.hasher.hash_one(pattern.as_slice()));
             for (before, anchor) in pattern.array_windows().enumerate().rev().take(STRIDE) {
                 let extent = Extent { before: before as u32, after: (pattern.len() - before) as u32 };

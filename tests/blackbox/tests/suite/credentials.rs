@@ -154,7 +154,8 @@ fn a_token_outlives_its_provider_and_is_renewed_before_it_expires() {
     let server = oauth(Setup::open(&api), "OAuth2ClientCredentials", &provider).start();
     // Were it renewed only once it had expired, this request would fail.
     eventually("an early renewal", || (server.request("path: '/'").ok(), provider.seen().get(1).cloned()).1);
-    server.request("path: '/refused'").fails_with("API error 401");
+    server.request("path: '/refused'").fails_with("The API answered 401. The gate could not get an access token");
+    assert_eq!(api.seen().iter().filter(|seen| seen.path() == "/refused").count(), 1);
     server.request("path: '/'").ok();
     let status = server.wait_for_problem(json!("SecretInvalid"));
     assert_has(status["problem"]["message"].as_str().unwrap(), "503 Service Unavailable. The provider is unavailable");

@@ -91,6 +91,7 @@ fn a_range_cannot_fetch_an_echo_in_pieces() {
         let reply = Reply::bytes("text/plain", "twelve bytes").with_status(206);
         match seen.header("x-answer") {
             "" => reply,
+            "several" => Reply::bytes("multipart/byteranges; boundary=b", "--b").with_status(206),
             range => reply.header("content-range", range),
         }
     };
@@ -101,9 +102,13 @@ fn a_range_cannot_fetch_an_echo_in_pieces() {
     };
     ask("", "'bytes=0-11'", "").fails_with("may not ask for a range of bytes");
     assert!(api.seen().is_empty());
-    for (range, answer) in
-        [("'x=0-11'", "bytes 0-11/30"), ("'0-11'", "0-11/30"), ("'0-11'", ""), ("null", "bytes 5-16/*")]
-    {
+    for (range, answer) in [
+        ("'x=0-11'", "bytes 0-11/30"),
+        ("'0-11'", "0-11/30"),
+        ("'0-11'", ""),
+        ("null", "bytes 5-16/*"),
+        ("null", "several"),
+    ] {
         ask("", range, answer).fails_with("which the gate withholds");
     }
     // Pages of items, and a whole document.
@@ -129,6 +134,7 @@ fn the_key_within_a_larger_secret_is_scrubbed_too() {
         ("Bearer", None, token(format!("Token {KEY}"))),
         ("Basic", None, json!({ "username": KEY, "password": "api_token" })),
         ("Basic", None, json!({ "username": KEY, "password": "xx" })),
+        ("Basic", None, json!({ "username": "bob", "password": format!("{KEY} \n") })),
         ("Header", Some("Cookie"), token(format!("session={KEY}; preferred_language=en"))),
         ("Cookie", Some("a"), token(format!("b; csrf={KEY}"))),
         ("Header", Some("Authorization"), token(format!("Token token=\"{KEY}\""))),
@@ -186,6 +192,21 @@ fn a_secret_is_scrubbed_from_the_spec_and_from_anonymous_hosts_before_its_first_
     let server = Setup::open(&Mock::ok()).set(settings).secret("spec", json!({ "token": "key/of/the/spec" })).start();
     assert_eq!(server.search("spec.info.description").ok(), "from /spec?key=[REDACTED]");
     assert_eq!(server.request(&format!("path: '{}'", other.origin)).ok(), "[REDACTED]");
+}
+
+#[test]
+fn scrubbing_a_spec_leaves_its_structure_and_its_rules_alone() {
+    let yaml =
+        "openapi: 3.0.0\ninfo:\n  title: password was used\npaths:\n  /password: { post: { operationId: reset } }";
+    let (api, host) = (Mock::ok(), Mock::new(move |_| Reply::bytes("text/yaml", yaml)));
+    let settings = json!({
+        "specUrl": host.origin,
+        "specCredential": { "type": "Bearer", "secretRef": { "name": "spec" } },
+        "policy": { "deny": [{ "operationIds": ["reset"] }], "unlistedPaths": "Allow" },
+    });
+    let server = Setup::open(&api).set(settings).secret("spec", json!({ "token": "password" })).start();
+    assert_eq!(server.search("spec.info.title").ok(), "[REDACTED] was used");
+    server.request("method: 'POST', path: '/password'").fails_with("policy.deny[0]");
 }
 
 #[test]
