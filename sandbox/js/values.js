@@ -62,7 +62,7 @@
       if (error.cause !== undefined) message += `\nCaused by: ${show(error.cause)}`;
       if (error instanceof AggregateError) message += error.errors.slice(0, 5).map((each) => `\n- ${show(each)}`).join('');
       if (message.includes('Maximum call stack')) message += `. ${host.cycleHint() || 'The recursion passed the stack limit.'}`;
-      if (message.includes('Invalid string length') || message.includes('Invalid array length')) {
+      if (/Invalid (string|array) length|Out of memory|Icu error/.test(message)) {
         message += '. Values must also fit in limits.memoryMb.';
       }
       if (/^ReferenceError: (api|fetch) is not defined/.test(message)) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, Scope};
+use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetStatus, Scope};
 use libc::*;
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
@@ -72,11 +72,15 @@ pub fn supervisor() -> Result<()> {
     allow_only(&[WORKER, SUPERVISOR].concat())
 }
 
-pub fn worker() -> Result<()> {
+/// `between` runs under Landlock alone, if the kernel has it. Later the filter hides what Landlock does.
+pub fn worker(between: impl FnOnce()) -> Result<()> {
     // No rule is added, so nothing is granted. The library leaves out what the kernel lacks.
     let abi = ABI::V6;
     let ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?.handle_access(AccessNet::from_all(abi))?;
-    ruleset.scope(Scope::from_all(abi))?.create()?.restrict_self().context("cannot apply Landlock")?;
+    let status = ruleset.scope(Scope::from_all(abi))?.create()?.restrict_self().context("cannot apply Landlock")?;
+    if status.ruleset != RulesetStatus::NotEnforced {
+        between();
+    }
     allow_only(WORKER)
 }
 

@@ -25,14 +25,19 @@ pub fn run() -> Result<()> {
         ("read a process's memory", SYS_process_vm_readv, [own_pid, 0, 0, 0]),
     ];
     confine::supervisor()?;
-    confine::worker()?;
     let mut all_refused = true;
+    let mut report = |what: &str, refused: bool| {
+        println!("{}: {what}", if refused { "refused" } else { "ALLOWED" });
+        all_refused &= refused;
+    };
+    confine::worker(|| {
+        let error = std::fs::File::open("/").err().and_then(|error| error.raw_os_error());
+        report("open a file, under Landlock alone", error == Some(EACCES));
+    })?;
     for (what, call, [a, b, c, d]) in attempts {
         // SAFETY: every pointer among the arguments is null or points into `scratch` or `root`.
         let result = unsafe { syscall(call, a, b, c, d, 0, 0) };
-        let refused = result == -1 && Error::last_os_error().raw_os_error() == Some(EPERM);
-        println!("{}: {what}", if refused { "refused" } else { "ALLOWED" });
-        all_refused &= refused;
+        report(what, result == -1 && Error::last_os_error().raw_os_error() == Some(EPERM));
     }
     ensure!(all_refused, "the confinement is incomplete on this machine");
     Ok(())

@@ -48,7 +48,7 @@ fn serve(factory: &Factory, connection: OwnedFd, catalog: OwnedFd, inherited_byt
     // SAFETY: sets a parameter of the allocator. Each isolate would otherwise shrink the heap and grow it again.
     unsafe { libc::mallopt(libc::M_TOP_PAD, 1 << 20) };
     fatal::watch(limit as usize)?;
-    confine::worker()?;
+    confine::worker(|| ())?;
 
     let mut last_tool = None;
     loop {

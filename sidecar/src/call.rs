@@ -114,7 +114,8 @@ struct Call<'a> {
     deadline: Instant,
     /// One request may always go, however many other calls have in flight.
     own_place: Semaphore,
-    share: Share,
+    incoming: Share<'a>,
+    responses: Share<'a>,
 }
 
 /// Dropping the future stops the script and its requests.
@@ -161,8 +162,15 @@ async fn admit_and_run(
     let _turn = gate.admission.wait_for_turn(invocation.caller).await?;
     let serving = gate.serving().await.map_err(|problem| Failure::Unready(problem.message))?;
     let deadline = Instant::now() + Duration::from_millis(limits.timeout_ms.into());
-    let call =
-        Call { gate, serving: &serving, invocation, deadline, own_place: Semaphore::new(1), share: Share::default() };
+    let call = Call {
+        gate,
+        serving: &serving,
+        invocation,
+        deadline,
+        own_place: Semaphore::new(1),
+        incoming: gate.incoming.share(),
+        responses: gate.responses.share(),
+    };
     let work = async {
         match input {
             Input::Code(code) => call.run_script(&code).await,

@@ -121,6 +121,12 @@ impl Policy {
         best_marked(self.likeliest(&self.exact, catalog, method, &spelling::exact(path)), query, &HeaderMap::new())
     }
 
+    /// Whether the URL is that of some operation.
+    pub fn is_listed(&self, catalog: &Catalog, method: &str, url: &Url) -> bool {
+        let matches = |path| self.likeliest(&self.exact, catalog, method, &spelling::exact(path)).len() > 0;
+        self.servers.containing(url).any(|(_, path)| matches(path))
+    }
+
     /// The most specific match, and any that are just as specific.
     fn likeliest<'c>(
         &self,
@@ -142,6 +148,11 @@ impl Policy {
 
     /// `next_page_of` is the operation whose response named this very URL as its next page.
     pub fn clear(&self, catalog: &Catalog, draft: Draft, next_page_of: Option<usize>) -> Result<Cleared, Refusal> {
+        self.decide(catalog, draft, next_page_of).map_err(|refusal| self.with_suggestions(catalog, refusal))
+    }
+
+    /// The same without suggestions, which take far longer.
+    pub fn decide(&self, catalog: &Catalog, draft: Draft, next_page_of: Option<usize>) -> Result<Cleared, Refusal> {
         let (method, url) = (draft.method.as_str(), &draft.url);
         let is_anonymous = !self.origins.is_allowed(url);
         if is_anonymous && !self.origins.is_anonymous(url) {
@@ -167,7 +178,13 @@ impl Policy {
         let (path, operation) = self.locate(catalog, &draft)?;
         let operation = match (operation, next_page_of.filter(|_| draft.method == Method::GET)) {
             (None, Some(earlier)) => self.check_lenient_readings(catalog, method, path, &[]).map(|()| Some(earlier))?,
-            (None, None) if self.unlisted == UnlistedPaths::Deny => return Err(self.unlisted(catalog, method, path)),
+            (None, None) if self.unlisted == UnlistedPaths::Deny => {
+                return Err(Refusal::Unlisted {
+                    method: method.to_owned(),
+                    path: path.to_owned(),
+                    nearest: String::new(),
+                });
+            }
             _ => {
                 self.check_allow(catalog, method, path)?;
                 operation
@@ -209,19 +226,21 @@ impl Policy {
             return Ok(());
         }
         for reading in spelling::readings(full_path) {
-            // A rule or a template may be written with the prefix, but a wildcard does not stand for it.
+            // A rule or a template may be written with the prefix, if it has more than wildcards to go by.
             let whole = (reading.as_slice(), !self.servers.serves_root_of(origin));
-            for (segments, holds_prefix) in self.servers.below_any_prefix(&reading).map(|s| (s, false)).chain([whole]) {
-                let is_meant = |operation: &Operation| {
-                    serves(*operation, method) && !(holds_prefix && operation.template().starts_with("/{"))
-                };
-                let operations = self.loose.matches(segments).into_iter().map(|index| catalog.operation(index));
-                let meanings: Vec<_> = operations.filter(is_meant).map(Some).chain([None]).collect();
-                let matches = if holds_prefix { Rule::matches_from_root } else { Rule::matches };
-                let applies = |rule: &Rule| meanings.iter().any(|meant| matches(rule, method, segments, *meant));
-                if let Some(index) = self.deny.iter().position(applies) {
-                    return Err(Refusal::Denied(index));
-                }
+            let paths: Vec<_> =
+                self.servers.below_any_prefix(&reading).map(|path| (path, false)).chain([whole]).collect();
+            let meanings = paths.iter().flat_map(|&(path, holds_prefix)| {
+                let operations = self.loose.matches(path).into_iter().map(|index| catalog.operation(index));
+                operations.filter(move |operation| !(holds_prefix && operation.template().starts_with("/{")))
+            });
+            let meanings: Vec<_> = meanings.filter(|meant| serves(*meant, method)).map(Some).chain([None]).collect();
+            let applies = |rule: &Rule| {
+                let matches = |path, holds_prefix, meant| rule.matches_path(method, path, holds_prefix, meant);
+                paths.iter().any(|&(path, holds)| meanings.iter().any(|meant| matches(path, holds, *meant)))
+            };
+            if let Some(index) = self.deny.iter().position(applies) {
+                return Err(Refusal::Denied(index));
             }
         }
         Ok(())

@@ -13,10 +13,7 @@ use codemode_api::{Credential, Problem};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use tokio::time::Instant;
 
-use self::{
-    memory::{Memory, Share},
-    response::Response,
-};
+use self::{memory::Share, response::Response};
 use crate::{
     credential::{Context, Credentials, Scrubber},
     policy::{Cleared, Refusal, is_read, origin::Origins},
@@ -47,8 +44,7 @@ pub enum SendError {
 
 pub struct Upstream<'a> {
     pub origins: &'a Origins,
-    pub memory: &'a Memory,
-    pub share: &'a Share,
+    pub memory: &'a Share<'a>,
     /// Is told the status of an attempt that would be repeated and after how long, and says whether it may be.
     pub may_retry: &'a (dyn Fn(Option<u16>, Duration) -> bool + Sync),
     pub credentials: &'a Credentials,

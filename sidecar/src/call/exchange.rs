@@ -126,8 +126,7 @@ impl Call<'_> {
         });
         let upstream = Upstream {
             origins: &serving.api.policy.origins,
-            memory: &gate.responses,
-            share: &self.share,
+            memory: &self.responses,
             may_retry: &|status, wait| receipt.retry(status, wait),
             credentials: &gate.credentials,
             slots: &serving.api.slots.0,

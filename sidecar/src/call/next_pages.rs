@@ -5,6 +5,7 @@ use codemode_catalog::Operation;
 use url::Url;
 
 use crate::{
+    policy::spelling,
     request::each_member,
     spec::Api,
     upstream::response::{Form, Response},
@@ -46,10 +47,12 @@ pub fn named_by(api: &Api, operation: Operation, base: &Url, response: &Response
 /// A body may be a document that a script has stored. So only a collection's counts, and under allow rules only if the
 /// URL still names that collection, as `/users/7/messages` does for `/me/messages`.
 fn is_credible(api: &Api, operation: Operation, target: &Url) -> bool {
-    let word = |segment: &str| segment.split(['.', '(']).next().unwrap_or_default().to_ascii_lowercase();
+    let word = |segment: &str| segment.split(['.', '(']).next().unwrap_or_default().to_lowercase();
     let collection = word(operation.template().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
-    !collection.starts_with('{')
-        && (!api.policy.has_allow_rules() || target.path().split('/').skip(1).any(|part| word(part) == collection))
+    let is_document = collection.starts_with('{')
+        || ["PUT", "PATCH"].iter().any(|method| api.operation_named(method, operation.path).is_some());
+    let names_it = |reading: &Vec<String>| reading.iter().any(|segment| word(segment) == collection);
+    !is_document && (!api.policy.has_allow_rules() || spelling::readings(target.path()).iter().all(names_it))
 }
 
 fn within(json: &[u8], levels: usize, found: &mut Vec<String>) {

@@ -60,7 +60,7 @@ impl Call<'_> {
         let (writer, open_writes) = (&Mutex::new(&mut worker.writer), &AtomicUsize::new(0));
         let next_frame = |reader| async move {
             let reader: &mut tokio::io::BufReader<_> = reader;
-            Some((read_frame(reader, &self.gate.incoming).await, reader))
+            Some((read_frame(reader, &self.incoming).await, reader))
         };
         let mut frames = pin!(futures::stream::unfold(&mut worker.reader, next_frame));
         let (mut answers, mut has_spoken) = (FuturesUnordered::new(), false);

@@ -19,8 +19,8 @@ pub enum Refusal {
     Denied(usize),
     #[error("the request matches no rule of policy.allow. Only an administrator can change that")]
     NotAllowed,
-    #[error("{request} matches no operation of the spec (policy.unlistedPaths). Nearest: {nearest}")]
-    Unlisted { request: String, nearest: String },
+    #[error("{method} {path} matches no operation of the spec (policy.unlistedPaths). Nearest: {nearest}")]
+    Unlisted { method: String, path: String, nearest: String },
     #[error("the path has {0}. Put values in `params`, which escapes them")]
     Path(&'static str),
     #[error(

@@ -58,22 +58,17 @@ impl Policy {
     pub(super) fn review(&self, written: &codemode_api::Policy, catalog: &Catalog) -> Result<Vec<String>, Problem> {
         check_globs("allow", &written.allow).and(check_globs("deny", &written.deny))?;
         check_names(&written.deny, catalog)?;
-        let templates = |rules: &[Rule], strictness| -> Vec<_> {
-            let operations = catalog.operations().filter(|_| !rules.is_empty());
-            operations.map(|operation| (operation, template_segments(operation, strictness, true))).collect()
-        };
-        let (exact, mut loose) = (templates(&self.allow, Strictness::Exact), templates(&self.deny, Strictness::Loose));
-        // A deny rule may also be written with the server's prefix.
-        for (operation, template) in loose.clone() {
-            let prefix = self.servers.base(Some(operation.index)).prefix().to_lowercase();
-            let prefix = prefix.split('/').skip(1).map(Segment::parse);
-            loose.push((operation, prefix.chain(template).collect()));
+        let unused = |rules: &[Rule]| if catalog.is_openapi() { Vec::from_iter(0..rules.len()) } else { Vec::new() };
+        let (mut idle_allow, mut idle_deny) = (unused(&self.allow), unused(&self.deny));
+        for operation in catalog.operations() {
+            if idle_allow.is_empty() && idle_deny.is_empty() {
+                break;
+            }
+            let (template, could_deny) =
+                (template_segments(operation, Strictness::Exact, true), self.could_deny(operation));
+            idle_allow.retain(|index| !self.allow[*index].could_match(operation, &template, false));
+            idle_deny.retain(|index| !could_deny(&self.deny[*index]));
         }
-        let idle = |rules: &[Rule], templates: &[(Operation, Vec<Segment>)]| -> Vec<usize> {
-            let is_used = |rule: &Rule| templates.iter().any(|(operation, path)| rule.could_match(*operation, path));
-            (0..rules.len()).filter(|index| catalog.is_openapi() && !is_used(&rules[*index])).collect()
-        };
-        let (idle_allow, idle_deny) = (idle(&self.allow, &exact), idle(&self.deny, &loose));
         if let Some(index) = idle_deny.iter().find(|index| self.deny[**index].is_by_name()) {
             return Err(Reason::PolicyInvalid
                 .because(format!("policy.deny[{index}] matches no operation. Correct or remove it.")));
@@ -92,7 +87,7 @@ impl Policy {
         };
         let is_open = |other: Operation| {
             let template = template_segments(other, Strictness::Exact, true);
-            self.allow.iter().any(|rule| rule.could_match(other, &template))
+            self.allow.iter().any(|rule| rule.could_match(other, &template, false))
         };
         let ties = || self.likeliest(&self.exact, catalog, method, &spelling::exact(&sample_path(operation, false)));
         (!self.read_only || is_read(method))
@@ -100,10 +95,21 @@ impl Policy {
             && (self.allow.is_empty() || is_open(operation) && ties().all(is_open))
     }
 
+    /// Tells whether a deny rule matches some path of the operation, with its server's prefix or without.
+    fn could_deny<'c>(&self, operation: Operation<'c>) -> impl Fn(&Rule) -> bool + use<'c> {
+        let below = template_segments(operation, Strictness::Loose, true);
+        let prefix = self.servers.base(Some(operation.index)).prefix().to_lowercase();
+        let whole: Vec<_> = prefix.split('/').skip(1).map(Segment::parse).chain(below.clone()).collect();
+        move |rule| {
+            rule.could_match(operation, &below, false)
+                || (whole.len() > below.len() && rule.could_match(operation, &whole, true))
+        }
+    }
+
     /// The deny rules that name the operation, and match some of its paths.
     pub fn denying_in_part(&self, operation: Operation) -> HashSet<usize> {
-        let template = template_segments(operation, Strictness::Loose, true);
-        let applies = |rule: &Rule| rule.is_by_name() && rule.could_match(operation, &template);
+        let could_deny = self.could_deny(operation);
+        let applies = |rule: &Rule| rule.is_by_name() && could_deny(rule);
         (0..self.deny.len()).filter(|index| applies(&self.deny[*index])).collect()
     }
 

@@ -46,31 +46,36 @@ impl Rule {
     }
 
     pub fn matches(&self, method: &str, path: &[String], operation: Option<Operation>) -> bool {
-        self.matches_where(method, path, operation, |_| true)
+        self.matches_path(method, path, false, operation)
     }
 
-    /// The same, by those of its globs that begin with a literal segment.
-    pub fn matches_from_root(&self, method: &str, path: &[String], operation: Option<Operation>) -> bool {
-        self.matches_where(method, path, operation, |glob| matches!(glob, [Segment::Literal(_), ..]))
-    }
-
-    fn matches_where(
+    /// If the path `holds_prefix`, a glob of wildcards alone does not count: `/*/*` is not meant for `/v1/users`.
+    pub fn matches_path(
         &self,
         method: &str,
         path: &[String],
+        holds_prefix: bool,
         operation: Option<Operation>,
-        counts: fn(&[Segment]) -> bool,
     ) -> bool {
         let path = path.strip_suffix(&[String::new()]).unwrap_or(path);
         empty_or_any(&self.anchors, |anchor| path.contains(anchor))
             && self.names(method, operation)
-            && empty_or_any(&self.globs, |glob| counts(glob) && glob_matches(glob, path, |s, text| s.matches(text)))
+            && self.any_glob(holds_prefix, |glob| glob_matches(glob, path, |segment, text| segment.matches(text)))
     }
 
     /// Whether some values for the placeholders of the operation's `template` would match.
-    pub fn could_match(&self, operation: Operation, template: &[Segment]) -> bool {
+    pub fn could_match(&self, operation: Operation, template: &[Segment], holds_prefix: bool) -> bool {
         let template = template.strip_suffix(&[Segment::Literal(String::new())]).unwrap_or(template);
-        self.names(operation.method, Some(operation)) && empty_or_any(&self.globs, |glob| overlap(glob, template))
+        self.names(operation.method, Some(operation)) && self.any_glob(holds_prefix, |glob| overlap(glob, template))
+    }
+
+    fn any_glob(&self, needs_text: bool, test: impl Fn(&[Segment]) -> bool) -> bool {
+        let has_text = |segment: &Segment| match segment {
+            Segment::Literal(_) => true,
+            Segment::Pattern(parts) => parts.iter().any(|part| !part.is_empty()),
+            Segment::Many => false,
+        };
+        empty_or_any(&self.globs, |glob| (!needs_text || glob.iter().any(has_text)) && test(glob))
     }
 
     fn names(&self, method: &str, operation: Option<Operation>) -> bool {

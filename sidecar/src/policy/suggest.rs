@@ -8,8 +8,11 @@ use super::{Policy, Refusal};
 const SHORTLIST: usize = 300;
 
 impl Policy {
-    pub(super) fn unlisted(&self, catalog: &Catalog, method: &str, path: &str) -> Refusal {
-        Refusal::Unlisted { request: format!("{method} {path}"), nearest: self.nearest(catalog, method, path) }
+    pub(super) fn with_suggestions(&self, catalog: &Catalog, mut refusal: Refusal) -> Refusal {
+        if let Refusal::Unlisted { method, path, nearest } = &mut refusal {
+            *nearest = self.nearest(catalog, method, path);
+        }
+        refusal
     }
 
     /// The visible operations most like a request, as text.

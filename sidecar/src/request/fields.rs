@@ -1,8 +1,9 @@
 //! The top-level fields of an encoded body or query, however it was made, as a lenient server would read them.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use http::{HeaderMap, header};
+use memchr::memmem;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -33,17 +34,19 @@ pub fn is_method_override(name: &str) -> bool {
 
 /// Whether servers read the body's fields as they read the query's.
 pub fn is_form(headers: &HeaderMap) -> bool {
-    matches!(family_of(headers), Family::Form | Family::Multipart)
+    matches!(family(&media_type(headers)), Family::Form | Family::Multipart)
 }
 
-fn family_of(headers: &HeaderMap) -> Family {
-    family(&String::from_utf8_lossy(headers.get(header::CONTENT_TYPE).map_or(&[], |value| value.as_bytes())))
+fn media_type(headers: &HeaderMap) -> Cow<'_, str> {
+    String::from_utf8_lossy(headers.get(header::CONTENT_TYPE).map_or(&[], |value| value.as_bytes()))
 }
 
 pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) -> bool {
-    match family_of(headers) {
+    match family(&media_type(headers)) {
         Family::Form => parameter_names(body).any(|name| test(&name)),
-        Family::Multipart => part_names(body).any(|name| name.is_none_or(|name| test(&name))),
+        Family::Multipart => {
+            part_names(body, &delimiter(&media_type(headers))).any(|name| name.is_none_or(|name| test(&name)))
+        }
         _ => {
             let mut found = false;
             each_member(body, |name, _| found |= test(name));
@@ -52,15 +55,25 @@ pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) 
     }
 }
 
-/// From whatever looks like a part's headers, whatever its boundary. `None` for a name in an encoding that forms must
-/// not use (RFC 7578), which could be any.
-fn part_names(body: &[u8]) -> impl Iterator<Item = Option<String>> {
+/// What begins a part, as any server would read the media type: so much of the boundary as is beyond doubt.
+fn delimiter(media_type: &str) -> String {
+    let lower = media_type.to_ascii_lowercase();
+    let is_setting = |(at, word): &(usize, &str)| lower[at + word.len()..].trim_start().starts_with(['=', '*']);
+    let boundary = match lower.match_indices("boundary").filter(is_setting).collect::<Vec<_>>()[..] {
+        [(at, word)] => media_type[at + word.len()..].strip_prefix('=').unwrap_or_default().trim_start_matches('"'),
+        _ => "",
+    };
+    format!("--{}", boundary.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().unwrap_or_default())
+}
+
+/// From whatever may be a part's headers. `None` for a name in an encoding that forms must not use (RFC 7578), which
+/// could be any.
+fn part_names<'b>(body: &'b [u8], delimiter: &'b str) -> impl Iterator<Item = Option<String>> + 'b {
     let mut done = 0;
-    let blocks = memchr::memchr_iter(b':', body).filter_map(move |colon| {
-        let name = body.get(done..colon)?.trim_ascii_end().last_chunk::<19>()?;
-        name.eq_ignore_ascii_case(b"content-disposition").then(|| {
-            done = memchr::memmem::find(&body[colon..], b"\r\n\r\n").map_or(body.len(), |length| colon + length);
-            &body[colon..done]
+    let blocks = memmem::find_iter(body, delimiter).filter_map(move |start| {
+        (start >= done).then(|| {
+            done = memmem::find(&body[start..], b"\r\n\r\n").map_or(body.len(), |length| start + length);
+            &body[start..done]
         })
     });
     blocks.flat_map(|block| {

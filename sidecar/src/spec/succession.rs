@@ -2,12 +2,13 @@
 //! resource withholds, nor send the credential elsewhere.
 
 use codemode_api::{CodemodeApiSpec, Problem, Reason};
-use codemode_catalog::Operation;
+use http::Method;
+use indexmap::IndexSet;
 use url::Url;
 
 use super::Api;
 use crate::{
-    policy::{Cleared, sample_path, some_of},
+    policy::{Cleared, Refusal, sample_path, some_of},
     request::Draft,
 };
 
@@ -25,26 +26,35 @@ pub fn check(spec: &CodemodeApiSpec, old: &Api, new: &Api) -> Result<(), Problem
     if has_moved && rules().next().is_some() {
         return refuse(Reason::PolicyInvalid, "change the servers to which the policy's rules are relative");
     }
-    let opened = old.catalog.operations().filter(|operation| rules().next().is_some() && opens(old, new, *operation));
-    match some_of(opened.map(|operation| format!("{} {}", operation.method, operation.path))) {
+    // The rules are the same, so only what they make of the spec's tags and ids can differ.
+    if rules().all(|rule| rule.tags.is_empty() && rule.operation_ids.is_empty()) {
+        return Ok(());
+    }
+    let operations = [old, new].into_iter().flat_map(|api| api.catalog.operations().map(move |found| (api, found)));
+    let opened = operations.filter(|(api, operation)| {
+        let base = api.policy.servers.base(Some(operation.index));
+        let urls = IndexSet::from([false, true].map(|spread| format!("{base}{}", sample_path(*operation, spread))));
+        urls.iter().flat_map(|url| Url::parse(url)).any(|url| opens(old, new, operation.method, &url))
+    });
+    let opened: IndexSet<_> = opened.map(|(_, operation)| format!("{} {}", operation.method, operation.path)).collect();
+    match some_of(opened.into_iter()) {
         Some(opened) => refuse(Reason::PolicyInvalid, &format!("take {opened} out from under the policy")),
         None => Ok(()),
     }
 }
 
-/// Tries one request to the old operation under both. The rules are the same, but its tags and id may not be.
-fn opens(old: &Api, new: &Api, operation: Operation) -> bool {
-    let clear = |api: &Api| -> Option<Cleared> {
-        let url = format!("{}{}", old.policy.servers.base(Some(operation.index)), sample_path(operation, false));
-        let draft = Draft::bare(operation.method.parse().ok()?, Url::parse(&url).ok()?);
-        api.policy.clear(&api.catalog, draft, None).ok()
-    };
+/// Tries one request under both. One that the old spec did not list at all may be for a new operation.
+fn opens(old: &Api, new: &Api, method: &str, url: &Url) -> bool {
+    let Ok(parsed) = method.parse::<Method>() else { return false };
+    let decide = |api: &Api| api.policy.decide(&api.catalog, Draft::bare(parsed.clone(), url.clone()), None);
     let denying = |api: &Api, cleared: &Cleared| {
         cleared.operation().map(|index| api.policy.denying_in_part(api.catalog.operation(index))).unwrap_or_default()
     };
-    match (clear(old), clear(new)) {
-        (_, None) => false,
-        (None, Some(_)) => true,
-        (Some(before), Some(after)) => !denying(old, &before).is_subset(&denying(new, &after)),
+    match (decide(old), decide(new)) {
+        (_, Err(_)) => false,
+        (Err(refusal), Ok(_)) => {
+            matches!(refusal, Refusal::Denied(_)) || old.policy.is_listed(&old.catalog, method, url)
+        }
+        (Ok(before), Ok(after)) => !denying(old, &before).is_subset(&denying(new, &after)),
     }
 }

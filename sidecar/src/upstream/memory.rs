@@ -11,65 +11,82 @@ pub const FREE_BYTES: usize = 64 << 10;
 const MEDIUM_BYTES: usize = 2 << 20;
 /// A body, its decompressed form, and the scrubber's unescaped copies.
 const COPIES: usize = 4;
-const ROOMS_PER_CALL: usize = 4;
 
 pub struct Memory {
-    /// Each tier's largest body, and the bytes of bodies that it may still take.
-    tiers: [(usize, Arc<Semaphore>); 2],
-    pub max_body: usize,
+    tiers: [Tier; 2],
+    max_body: usize,
+}
+
+struct Tier {
+    largest_body: usize,
+    capacity: usize,
+    /// The bytes of bodies that it may still take.
+    free: Arc<Semaphore>,
 }
 
 impl Memory {
     pub fn new(budget: usize, max_body: usize) -> Self {
-        let tier = |size: usize, share: usize| (size, Arc::new(Semaphore::new((share / COPIES).max(size))));
+        let tier = |largest_body: usize, share: usize| {
+            let capacity = (share / COPIES).max(largest_body);
+            Tier { largest_body, capacity, free: Semaphore::new(capacity).into() }
+        };
         Self { tiers: [tier(MEDIUM_BYTES.min(max_body), budget / 3), tier(max_body, budget / 3 * 2)], max_body }
+    }
+
+    pub fn share(&self) -> Share<'_> {
+        Share { memory: self, free: self.tiers.each_ref().map(|tier| Semaphore::new(tier.capacity / 2).into()) }
     }
 }
 
-/// One call's part of the room for bodies of unknown size, so that its slow responses cannot take it all.
-pub struct Share(Arc<Semaphore>);
+/// One call's part: half of each tier, or one body. So its slow requests cannot hold up other calls.
+pub struct Share<'m> {
+    memory: &'m Memory,
+    free: [Arc<Semaphore>; 2],
+}
 
-impl Default for Share {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(ROOMS_PER_CALL)))
+impl Share<'_> {
+    pub fn max_body(&self) -> usize {
+        self.memory.max_body
+    }
+
+    fn tier_for(&self, size: usize) -> Option<(&Tier, &Arc<Semaphore>)> {
+        self.memory.tiers.iter().zip(&self.free).find(|(tier, _)| size <= tier.largest_body)
     }
 }
 
 /// Leave to hold a body of some size.
 pub struct Room {
     pub size: usize,
-    bytes: Option<OwnedSemaphorePermit>,
-    turn: Option<OwnedSemaphorePermit>,
+    permits: Option<[OwnedSemaphorePermit; 2]>,
 }
 
 impl Default for Room {
     fn default() -> Self {
-        Self { size: FREE_BYTES, bytes: None, turn: None }
+        Self { size: FREE_BYTES, permits: None }
     }
 }
 
 impl Room {
     /// Waits until a body of exactly `size` may be held.
-    pub async fn exactly(size: usize, memory: &Memory) -> Option<Self> {
+    pub async fn exactly(size: usize, share: &Share<'_>) -> Option<Self> {
         if size <= FREE_BYTES {
             return Some(Self::default());
         }
-        let (_, tier) = memory.tiers.iter().find(|(most, _)| size <= *most)?;
-        Some(Self { size, bytes: tier.clone().acquire_many_owned(size as u32).await.ok(), turn: None })
+        let (tier, own) = share.tier_for(size)?;
+        let own = own.clone().acquire_many_owned(size.min(tier.capacity / 2) as u32).await.ok()?;
+        Some(Self { size, permits: Some([own, tier.free.clone().acquire_many_owned(size as u32).await.ok()?]) })
     }
 
     /// Waits until `size` bytes may be held, with room to grow. `None` if they never may.
-    pub async fn grow_to(&mut self, size: usize, memory: &Memory, share: &Share) -> Option<()> {
+    pub async fn grow_to(&mut self, size: usize, share: &Share<'_>) -> Option<()> {
         if size > self.size {
-            let (most, _) = memory.tiers.iter().find(|(most, _)| size <= *most)?;
-            let turn = if self.turn.is_some() { self.turn.take() } else { share.0.clone().acquire_owned().await.ok() };
-            *self = Self { turn, ..Self::exactly(*most, memory).await? };
+            *self = Self::exactly(share.tier_for(size)?.0.largest_body, share).await?;
         }
         Some(())
     }
 
     /// Whether work on the body is long enough to move off the event loop.
     pub fn is_large(&self) -> bool {
-        self.bytes.is_some()
+        self.permits.is_some()
     }
 }

@@ -44,18 +44,18 @@ pub async fn receive(
     scrubber: Scrubber,
     as_text: bool,
 ) -> Result<Response, SendError> {
-    let (memory, too_large) = (upstream.memory, || SendError::TooLarge(upstream.memory.max_body >> 20));
+    let (memory, too_large) = (upstream.memory, || SendError::TooLarge(upstream.memory.max_body() >> 20));
     let mut response = Response { status: head.status().as_u16(), ..Response::default() };
     let (room, mut body) = (&mut response.room, Vec::new());
     let codings = codings(head.headers());
     let expected = head.content_length().unwrap_or(0) as usize;
     match codings.is_empty() {
         true => *room = Room::exactly(expected, memory).await.ok_or_else(too_large)?,
-        false => room.grow_to(expected, memory, upstream.share).await.ok_or_else(too_large)?,
+        false => room.grow_to(expected, memory).await.ok_or_else(too_large)?,
     }
     body.reserve_exact(expected);
     while let Some(chunk) = head.chunk().await.map_err(|error| failure(error, &scrubber))? {
-        room.grow_to(body.len() + chunk.len(), memory, upstream.share).await.ok_or_else(too_large)?;
+        room.grow_to(body.len() + chunk.len(), memory).await.ok_or_else(too_large)?;
         body.extend_from_slice(&chunk);
     }
     let sent_length = body.len();
@@ -65,7 +65,7 @@ pub async fn receive(
             let (encoded, limit) = (encoded.clone(), room.size);
             match off_loop_if(room.is_large(), move || decode(&encoded.0, &encoded.1, limit)).await {
                 Ok(Some(plain)) => break plain,
-                Ok(None) => room.grow_to(limit + 1, memory, upstream.share).await.ok_or_else(too_large)?,
+                Ok(None) => room.grow_to(limit + 1, memory).await.ok_or_else(too_large)?,
                 Err(error) => {
                     return Err(SendError::Broken(
                         scrubber.scrub_text(format!("the response cannot be decompressed: {error}")),

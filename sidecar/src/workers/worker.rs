@@ -24,7 +24,7 @@ use tokio::{
 };
 
 use super::Supervisor;
-use crate::upstream::memory::{Memory, Room};
+use crate::upstream::memory::{Room, Share};
 
 /// Dropping it kills the process.
 pub struct Worker {
@@ -70,11 +70,11 @@ pub struct Frame {
 }
 
 /// A frame that is too large or malformed gives `InvalidData`.
-pub async fn read_frame(reader: &mut (impl AsyncRead + Unpin), memory: &Memory) -> io::Result<Frame> {
+pub async fn read_frame(reader: &mut (impl AsyncRead + Unpin), memory: &Share<'_>) -> io::Result<Frame> {
     let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, error);
     let mut prefix = [0; frame::PREFIX_BYTES];
     reader.read_exact(&mut prefix).await?;
-    let lengths = Lengths::parse(prefix, memory.max_body).map_err(invalid)?;
+    let lengths = Lengths::parse(prefix, memory.max_body()).map_err(invalid)?;
     let room = Room::exactly(lengths.head.max(lengths.body), memory).await.unwrap_or_default();
     let mut bytes = vec![0; lengths.head + lengths.body];
     reader.read_exact(&mut bytes).await?;

@@ -14,9 +14,13 @@ use serde_json::json;
 fn the_workers_filter_refuses_every_way_out() {
     let output = binary().args(["sandbox", "--self-test"]).output().unwrap();
     let report = String::from_utf8(output.stdout).unwrap();
+    #[allow(unsafe_code, reason = "a raw system call")]
+    // SAFETY: with the flag 1 and no attributes, it only returns the version.
+    let has_landlock = unsafe { nix::libc::syscall(nix::libc::SYS_landlock_create_ruleset, 0usize, 0usize, 1) } > 0;
     assert!(
         output.status.success()
-            && report.lines().count() == 11
+            && report.contains("under Landlock alone") == has_landlock
+            && report.lines().count() == 11 + usize::from(has_landlock)
             && report.lines().all(|line| line.starts_with("refused: ")),
         "{report}"
     );
@@ -97,6 +101,8 @@ fn each_hostile_script_fails_alone_and_names_its_limit() {
         ("'€'.repeat(6e7)", "limits.memoryMb"),
         ("JSON.stringify(Array(2e6).fill('x'.repeat(200))).length", "limits.memoryMb"),
         ("JSON.parse('['.repeat(2e7))", "limits.memoryMb"),
+        ("new ArrayBuffer(0, { maxByteLength: 2 ** 32 }).resize(2 ** 31)", "limits.memoryMb"),
+        ("'\\ufdfa'.repeat(1e7).normalize('NFKD').length", "limits.memoryMb"),
         ("const all = []; while (true) all.push(new Intl.Collator('de'))", "limits.memoryMb"),
         ("const all = []; while (true) all.push(new Intl.DateTimeFormat('en'))", "limits.memoryMb"),
         ("Promise.all(Array.from({ length: 500 }, () => api.request({ path: '/flood' })))", "limits.maxRequests"),
@@ -121,6 +127,33 @@ fn each_hostile_script_fails_alone_and_names_its_limit() {
         assert_eq!(innocent.ok(), "fine");
         assert!(api.take().iter().filter(|seen| seen.path() == "/flood").count() <= 20);
         assert_eq!(server.metric("codemode_calls_total{outcome=\"crashed\",tool=\"execute\"}"), 0.0, "{code:.80}");
+    }
+}
+
+#[test]
+fn slow_requests_with_large_bodies_leave_room_for_other_calls() {
+    let api = Mock::new(|seen| match seen.path() {
+        "/drip" => {
+            let start = Bytes::from(vec![b'x'; 3 << 20]);
+            Reply::chunks([start].into_iter().chain(std::iter::repeat(Bytes::from("x"))), Duration::from_millis(20))
+        }
+        "/hang" => Reply::status(204).after(60_000),
+        _ => Reply::bytes("text/plain", vec![b'x'; 3 << 20]),
+    });
+    // With so large a body, few fit in the gate's memory.
+    let server = Setup::open(&api).set(json!({ "limits": { "maxBodyMb": 85, "timeoutMs": 6000 } })).start();
+    for hog in ["path: '/drip'", "method: 'POST', path: '/hang', body: 'x'.repeat(1.9e6)"] {
+        let code = format!("Promise.all(Array.from({{ length: 32 }}, () => api.request({{ {hog} }})))");
+        std::thread::scope(|scope| {
+            let hog = scope.spawn(|| server.execute(&code));
+            eventually("its requests", || api.seen().get(2).map(drop));
+            std::thread::sleep(Duration::from_millis(500));
+            let innocent = "(await api.request({ method: 'POST', path: '/', body: 'x'.repeat(1.9e6) })).data.length";
+            assert_eq!(server.execute(innocent).ok(), (3 << 20).to_string());
+            assert!(!hog.is_finished());
+            hog.join().unwrap().fails_with("limits.timeoutMs");
+        });
+        api.take();
     }
 }
 

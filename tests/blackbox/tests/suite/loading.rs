@@ -195,20 +195,25 @@ fn a_refresh_cannot_take_one_operation_out_from_under_a_rule() {
     let tagged = |tag: &str| json!({ "get": { "tags": [tag] } });
     let first = json!({ "/keys/{id}": tagged("admin"), "/audit": tagged("admin"), "/{any}/list": tagged("open") });
     let admin = json!({ "tags": ["admin"] });
-    for (policy, keys) in [
-        (json!({ "deny": [admin] }), tagged("retagged")),
-        (json!({ "deny": [admin], "unlistedPaths": "Allow" }), json!({})),
-        (json!({ "deny": [{ "tags": ["admin"], "paths": ["/keys/root", "/audit"] }] }), tagged("retagged")),
-        (json!({ "allow": [{ "tags": ["open"] }] }), tagged("open")),
+    for (policy, path, item) in [
+        (json!({ "deny": [admin] }), "/keys/{id}", tagged("retagged")),
+        (json!({ "deny": [admin], "unlistedPaths": "Allow" }), "/keys/{id}", json!({})),
+        (
+            json!({ "deny": [{ "tags": ["admin"], "paths": ["/keys/root", "/audit"] }] }),
+            "/keys/{id}",
+            tagged("retagged"),
+        ),
+        (json!({ "allow": [{ "tags": ["open"] }] }), "/keys/{id}", tagged("open")),
+        (json!({ "allow": [{ "tags": ["open"] }], "unlistedPaths": "Allow" }), "/keys/root", tagged("open")),
     ] {
         let (host, current) = changing(openapi(first.clone()));
         let settings = json!({ "specUrl": host.origin, "specRefreshSeconds": 1, "policy": policy });
         let server = Setup::new(&Mock::ok(), json!({})).set(settings).start();
         current.lock().unwrap()["paths"]["/new"] = tagged("open");
-        eventually("a harmless change", || (!server.request("path: '/new'").is_error).then_some(()));
-        current.lock().unwrap()["paths"]["/keys/{id}"] = keys;
+        eventually("a harmless change", || (server.search("'/new' in spec.paths").ok() == "true").then_some(()));
+        current.lock().unwrap()["paths"][path] = item;
         let status = server.wait_for_problem(json!("PolicyInvalid"));
-        assert_has(status["problem"]["message"].as_str().unwrap(), "take GET /keys/{id} out from under the policy");
+        assert_has(status["problem"]["message"].as_str().unwrap(), &format!("take GET {path} out from under"));
         server.request("path: '/keys/root'").fails_with("Refused by the gate");
     }
 }

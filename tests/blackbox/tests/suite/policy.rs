@@ -157,7 +157,7 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
         assert!(api.seen().is_empty());
         server.request("method: 'POST', path: '/users/7', body: '_method=DELETE', contentType: ''").ok();
         assert_eq!(api.last().header("content-type"), "text/plain; charset=utf-8");
-        server.request(r#"method: 'POST', path: '/users', body: { page: new Blob(['<input name="_method">']) }"#).ok();
+        server.request(r#"method: 'POST', path: '/users', body: { page: new Blob(['--\nContent-Disposition: a; name="_method"; name*=b']) }"#).ok();
         assert_eq!(api.take().len(), 2);
         assert_eq!(server.search("spec.tags.map(tag => tag.name)").json(), json!(["users", "unused"]));
         let visible =
@@ -205,11 +205,14 @@ fn neither_an_encoded_slash_nor_a_next_page_gets_round_the_allow_list() {
 #[test]
 fn a_stored_document_cannot_pose_as_a_page() {
     let api = Mock::new(|seen| Reply::json(json!({ "next": seen.query("to").unwrap_or_default() })));
-    let paths = json!({ "/docs/{id}": { "get": {} }, "/me/notes": { "get": {} } });
+    let paths =
+        json!({ "/docs/{id}": { "get": {} }, "/me/notes": { "get": {} }, "/me/settings": { "get": {}, "put": {} } });
     let rules = json!([{ "paths": ["/docs/*", "/me/*"] }]);
     for (allow, path, next, is_followed) in [
         (json!([]), "/docs/1", "/internal/1", false),
+        (json!([]), "/me/settings", "/internal/settings", false),
         (json!([]), "/me/notes", "/cursors/1", true),
+        (rules.clone(), "/me/notes", "/internal;/notes", false),
         (rules.clone(), "/me/notes", "/cursors/1", false),
         (rules, "/me/notes", "/users/7/notes", true),
     ] {
@@ -220,11 +223,14 @@ fn a_stored_document_cannot_pose_as_a_page() {
 }
 
 #[test]
-fn a_wildcard_in_a_deny_rule_does_not_stand_for_the_prefix() {
+fn a_deny_rule_may_be_written_with_the_prefix_but_bare_wildcards_do_not_match_it() {
     let api = Mock::ok();
-    let paths = json!({ "/projects": { "get": {} }, "/{org}/{repo}": { "get": { "operationId": "repo" } }, "/a/b/c": { "get": {} } });
-    for rule in [json!({ "operationIds": ["repo"] }), json!({ "paths": ["/*/*"] })] {
-        let policy = json!({ "deny": [rule, { "paths": ["/v1/a/**"] }] });
+    let paths = json!({ "/projects": { "get": {} }, "/{org}/{repo}": { "get": { "operationId": "repo" } }, "/a/b/c": { "get": { "tags": ["a"] } } });
+    for deny in [
+        json!([{ "operationIds": ["repo"] }, { "paths": ["/v1/a/**"], "tags": ["a"] }]),
+        json!([{ "paths": ["/*/*"] }, { "paths": ["/{version}/a/**"] }]),
+    ] {
+        let policy = json!({ "deny": deny });
         let settings = json!({ "policy": policy, "baseUrl": format!("{}/v1", api.origin) });
         let server = Setup::new(&api, openapi(paths.clone())).set(settings).start();
         server.request("path: '/projects'").ok();
