@@ -19,6 +19,7 @@ pub const KEY_LIKE_BYTES: usize = 12;
 /// The data is probed at every `STRIDE`th byte, so each pattern needs that many anchors.
 const STRIDE: usize = 4;
 const ANCHOR_BYTES: usize = 8;
+const SLOT_BITS: u32 = 14;
 /// At least this many of the secrets that were last added are known, and at most twice as many.
 const GENERATION: usize = 2048;
 /// Each of these takes passes of its own.
@@ -37,6 +38,8 @@ pub struct Known {
 struct Generation {
     secrets: HashSet<u64>,
     anchors: HashMap<[u8; ANCHOR_BYTES], Vec<Extent>>,
+    /// By `slot`: whether some anchor has it. Far cheaper to ask than the map, and nearly always enough.
+    slots: Vec<bool>,
     patterns: HashSet<u64>,
     short: Vec<Arc<Short>>,
 }
@@ -46,6 +49,11 @@ struct Generation {
 struct Extent {
     before: u32,
     after: u32,
+}
+
+fn slot(anchor: &[u8; ANCHOR_BYTES]) -> usize {
+    // Fibonacci hashing.
+    (u64::from_le_bytes(*anchor).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS)) as usize
 }
 
 impl Known {
@@ -72,9 +80,11 @@ impl Known {
         if value.len() < KEY_LIKE_BYTES || patterns.iter().any(|pattern| pattern.len() < ANCHOR_BYTES + STRIDE - 1) {
             return newer.short.push(Short::new(value, lead).into());
         }
+        newer.slots.resize(1 << SLOT_BITS, false);
         for pattern in patterns {
             newer.patterns.insert(self.hasher.hash_one(pattern.as_slice()));
             for (before, anchor) in pattern.array_windows().enumerate().rev().take(STRIDE) {
+                newer.slots[slot(anchor)] = true;
                 let extent = Extent { before: before as u32, after: (pattern.len() - before) as u32 };
                 let extents = newer.anchors.entry(*anchor).or_insert_with(|| Vec::with_capacity(1));
                 if !extents.contains(&extent) {
@@ -90,7 +100,7 @@ impl Known {
         for start in (0..data.len()).step_by(BLOCK_BYTES) {
             for generation in self.read().iter().filter(|generation| !generation.anchors.is_empty()) {
                 let anchors = data[start..].array_windows().enumerate().take(BLOCK_BYTES).step_by(STRIDE);
-                for (offset, anchor) in anchors {
+                for (offset, anchor) in anchors.filter(|(_, anchor)| generation.slots[slot(anchor)]) {
                     let Some(extents) = generation.anchors.get(anchor) else { continue };
                     found.extend(extents.iter().filter_map(|Extent { before, after }| {
                         let range = (start + offset).checked_sub(*before as usize)?..start + offset + *after as usize;
