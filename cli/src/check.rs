@@ -83,7 +83,7 @@ async fn against_spec(spec: &Arc<CodemodeApiSpec>, store: &Store, offline: bool)
     Ok(findings)
 }
 
-/// By the verb that begins its summary, else one in the last part of its path, as in `/auth.revoke` or `/users/{id}/sendMail`.
+/// By the verb that begins its summary, else one in the last part of its path, as in `/auth.revoke`.
 fn looks_like_write(operation: Operation) -> bool {
     let action = operation
         .template()

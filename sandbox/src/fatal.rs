@@ -27,6 +27,8 @@ static IS_PARSING: AtomicBool = AtomicBool::new(false);
 struct LastWords {
     out_of_memory: Vec<u8>,
     too_deep: Vec<u8>,
+    faulted: Vec<u8>,
+    trapped: Vec<u8>,
     headroom: usize,
 }
 
@@ -42,6 +44,8 @@ pub fn watch(headroom: usize) -> nix::Result<()> {
     LAST_WORDS.get_or_init(|| LastWords {
         out_of_memory: words(Ending::OutOfMemory),
         too_deep: words(Ending::TooDeep),
+        faulted: words(Ending::Signal(libc::SIGSEGV)),
+        trapped: words(Ending::Signal(libc::SIGTRAP)),
         headroom,
     });
     set_new_handler(on_failed_new);
@@ -51,9 +55,8 @@ pub fn watch(headroom: usize) -> nix::Result<()> {
             out_of_memory()
         }
     });
-    // On the spare stack that Rust gives the main thread. The fault then recurs without a handler.
-    let flags = SaFlags::SA_ONSTACK | SaFlags::SA_RESETHAND;
-    let action = SigAction::new(SigHandler::Handler(on_fault), flags, SigSet::empty());
+    // On the spare stack that Rust gives the main thread.
+    let action = SigAction::new(SigHandler::Handler(on_fault), SaFlags::SA_ONSTACK, SigSet::empty());
     // SAFETY: the handler only reads statics and makes system calls.
     [Signal::SIGSEGV, Signal::SIGTRAP]
         .into_iter()
@@ -84,13 +87,15 @@ extern "C" fn on_failed_new() {
     out_of_memory()
 }
 
-extern "C" fn on_fault(_: c_int) {
-    match LAST_WORDS.get() {
-        Some(words) if IS_PARSING.load(Relaxed) => connection::end_with(&words.too_deep),
+/// Never returns: after a trap, V8 would run on past the check that failed.
+extern "C" fn on_fault(signal: c_int) {
+    connection::end_with(LAST_WORDS.get().map_or(&[], |words| match signal {
+        _ if IS_PARSING.load(Relaxed) => &words.too_deep,
         // Some code uses what `malloc` returns unchecked, and V8's own checks trap without a word.
-        _ if lacks_memory() => out_of_memory(),
-        _ => {}
-    }
+        _ if lacks_memory() => &words.out_of_memory,
+        libc::SIGTRAP => &words.trapped,
+        _ => &words.faulted,
+    }))
 }
 
 /// The system's, but for a worker failure is the end.

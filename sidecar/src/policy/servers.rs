@@ -166,6 +166,11 @@ impl Servers {
         self.base(None) == earlier.base(None) && self.bases.is_subset(&earlier.bases)
     }
 
+    /// Whether deny rules are still tried below every prefix that they were under `earlier`.
+    pub fn keep_prefixes(&self, earlier: &Self) -> bool {
+        earlier.prefixes.is_subset(&self.prefixes)
+    }
+
     /// Whether any path may be below it, rather than only the operations that name it.
     pub fn is_general(&self, base: &Base) -> bool {
         self.bases.get_index_of(base).is_some_and(|index| index < self.general_count)

@@ -58,11 +58,11 @@ pub fn any_field(headers: &HeaderMap, body: &[u8], test: impl Fn(&str) -> bool) 
 /// What begins a part, as any server would read the media type: so much of the boundary as is beyond doubt.
 fn delimiter(media_type: &str) -> String {
     let lower = media_type.to_ascii_lowercase();
-    let is_setting = |(at, word): &(usize, &str)| lower[at + word.len()..].trim_start().starts_with(['=', '*']);
-    let boundary = match lower.match_indices("boundary").filter(is_setting).collect::<Vec<_>>()[..] {
-        [(at, word)] => media_type[at + word.len()..].strip_prefix('=').unwrap_or_default().trim_start_matches('"'),
-        _ => "",
-    };
+    // A boundary may hold the word itself, but an earlier mention or a second setting leaves servers a choice.
+    let mut mentions = lower.match_indices("boundary").map(|(at, word)| &media_type[at + word.len()..]);
+    let first = mentions.next().and_then(|rest| rest.strip_prefix('='));
+    let only = first.filter(|_| !mentions.any(|rest| rest.trim_start().starts_with(['=', '*'])));
+    let boundary = only.unwrap_or_default().trim_start_matches('"');
     format!("--{}", boundary.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().unwrap_or_default())
 }
 

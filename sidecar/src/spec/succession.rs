@@ -1,7 +1,7 @@
 //! Whether a new version of the spec may take over. It is remote, so it may not gain a script anything that the
 //! resource withholds, nor send the credential elsewhere.
 
-use codemode_api::{CodemodeApiSpec, Problem, Reason};
+use codemode_api::{CodemodeApiSpec, Problem, Reason, UnlistedPaths};
 use http::Method;
 use indexmap::IndexSet;
 use url::Url;
@@ -23,7 +23,10 @@ pub fn check(spec: &CodemodeApiSpec, old: &Api, new: &Api) -> Result<(), Problem
     if old.slots != new.slots || (has_moved && spec.has_credential()) {
         return refuse(Reason::CredentialMoved, "move the credential to another header, parameter or server");
     }
-    if has_moved && rules().next().is_some() {
+    let denies_unlisted = spec.policy.unlisted_paths == UnlistedPaths::Allow && !spec.policy.deny.is_empty();
+    if (has_moved && rules().next().is_some())
+        || (denies_unlisted && !new.policy.servers.keep_prefixes(&old.policy.servers))
+    {
         return refuse(Reason::PolicyInvalid, "change the servers to which the policy's rules are relative");
     }
     // The rules are the same, so only what they make of the spec's tags and ids can differ.

@@ -178,16 +178,14 @@ fn a_fault_is_put_down_to_memory_only_if_that_had_run_out() {
     let api = Mock::new(|_| Reply::status(204).after(60_000));
     let server = Setup::open(&api).start();
     server.execute("'x'.repeat(2 ** 28).split('').length").fails_with("ran out of memory");
-    std::thread::scope(|scope| {
-        let call = scope.spawn(|| server.request("path: '/'"));
-        eventually("the request", || api.take().pop());
-        // A signal that is sent does not recur by itself, as a fault does.
-        eventually("the call's end", || {
-            server.workers().into_iter().for_each(|pid| _ = kill(Pid::from_raw(pid), Signal::SIGSEGV));
-            call.is_finished().then_some(())
+    for signal in [Signal::SIGSEGV, Signal::SIGTRAP] {
+        std::thread::scope(|scope| {
+            let call = scope.spawn(|| server.request("path: '/'"));
+            eventually("the request", || api.take().pop());
+            server.workers().into_iter().for_each(|pid| _ = kill(Pid::from_raw(pid), signal));
+            call.join().unwrap().fails_with(&format!("worker ended (signal {})", signal as i32));
         });
-        call.join().unwrap().fails_with("worker ended (signal 11)");
-    });
+    }
 }
 
 #[test]

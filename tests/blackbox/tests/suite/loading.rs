@@ -219,6 +219,19 @@ fn a_refresh_cannot_take_one_operation_out_from_under_a_rule() {
 }
 
 #[test]
+fn a_refresh_cannot_drop_a_prefix_below_which_deny_rules_hold() {
+    let (api, mut first) = (Mock::ok(), openapi(json!({ "/admin": { "get": {} } })));
+    first["servers"] = json!([{ "url": format!("{}/v1", api.origin) }]);
+    let (host, current) = changing(first);
+    let policy = json!({ "deny": [{ "paths": ["/admin"] }], "unlistedPaths": "Allow" });
+    let settings = json!({ "specUrl": host.origin, "baseUrl": api.origin, "specRefreshSeconds": 1, "policy": policy });
+    let server = Setup::open(&api).set(settings).start();
+    current.lock().unwrap()["servers"] = json!([]);
+    server.wait_for_problem(json!("PolicyInvalid"));
+    server.request("path: '/v1/admin'").fails_with("policy.deny[0]");
+}
+
+#[test]
 fn a_digest_pins_the_spec() {
     let digest =
         format!("sha256:{}", hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, YAML.as_bytes())));

@@ -150,6 +150,7 @@ fn a_deny_rule_holds_however_the_path_is_spelled() {
             r#"'{"\\ud800":1,"_method":"DELETE"}'"#,
             r#"'--b\r\nContent-Disposition: form-data; name*=UTF-8\'\'_method\r\n\r\nDELETE', contentType: 'multipart/form-data; boundary=b'"#,
             r#"'\ufeff{"_method":"DELETE"}', contentType: 'application/json', rawBody: true"#,
+            r#"'--b\r\nContent-Disposition: form-data; name=_method\r\n\r\nDELETE', contentType: 'multipart/form-data; boundaryx=b; boundary=c'"#,
             "new URLSearchParams(), headers: { 'content-encoding': 'gzip' }",
         ] {
             server.request(&format!("method: 'POST', path: '/users/7', body: {body}")).fails_with("_method");
