@@ -71,10 +71,9 @@ fn delimiter(media_type: &str) -> String {
 fn part_names<'b>(body: &'b [u8], delimiter: &'b str) -> impl Iterator<Item = Option<String>> + 'b {
     let mut done = 0;
     let blocks = memmem::find_iter(body, delimiter).filter_map(move |start| {
-        (start >= done).then(|| {
-            done = memmem::find(&body[start..], b"\r\n\r\n").map_or(body.len(), |length| start + length);
-            &body[start..done]
-        })
+        let rest = body.get(start..).filter(|_| start >= done)?;
+        done = start + memmem::find(rest, b"\r\n\r\n").unwrap_or(rest.len());
+        Some(&body[start..done])
     });
     blocks.flat_map(|block| {
         let is_name = |at: &usize| {
