@@ -1,5 +1,7 @@
 //! What an operation says about itself.
 
+use std::fmt;
+
 use crate::Value;
 
 #[derive(Clone, Copy)]
@@ -12,6 +14,13 @@ pub struct Operation<'c> {
     pub path: &'c str,
     pub value: Value<'c>,
     pub(crate) root: Value<'c>,
+}
+
+/// Its method and path, as in `GET /users/{id}`.
+impl fmt::Display for Operation<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.path)
+    }
 }
 
 impl<'c> Operation<'c> {

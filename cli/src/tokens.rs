@@ -77,11 +77,7 @@ impl<'c> Inlined<'c> {
 }
 
 fn tool(operation: Operation, description: &str, properties: Map<String, Json>) -> Json {
-    let name = if operation.id().is_empty() {
-        format!("{} {}", operation.method, operation.path)
-    } else {
-        operation.id().to_owned()
-    };
+    let name = if operation.id().is_empty() { operation.to_string() } else { operation.id().to_owned() };
     let required: Vec<_> = required_parameters(operation).map(|parameter| parameter.get("name").text()).collect();
     json!({ "name": name, "description": description, "inputSchema": { "type": "object", "properties": properties, "required": required } })
 }

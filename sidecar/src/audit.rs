@@ -42,7 +42,7 @@ pub struct Request {
 impl Request {
     pub fn name(&mut self, operation: Option<Operation>) {
         self.operation = operation.map(|operation| match operation.id() {
-            "" => format!("{} {}", operation.method, operation.path),
+            "" => operation.to_string(),
             id => id.to_owned(),
         });
     }

@@ -236,8 +236,9 @@ impl Policy {
             });
             let meanings: Vec<_> = meanings.filter(|meant| serves(*meant, method)).map(Some).chain([None]).collect();
             let applies = |rule: &Rule| {
-                let matches = |path, holds_prefix, meant| rule.matches_path(method, path, holds_prefix, meant);
-                paths.iter().any(|&(path, holds)| meanings.iter().any(|meant| matches(path, holds, *meant)))
+                paths.iter().any(|&(path, holds_prefix)| {
+                    meanings.iter().any(|meant| rule.matches_path(method, path, holds_prefix, *meant))
+                })
             };
             if let Some(index) = self.deny.iter().position(applies) {
                 return Err(Refusal::Denied(index));

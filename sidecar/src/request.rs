@@ -17,6 +17,7 @@ use url::Url;
 
 pub use self::fields::{each_member, lenient_name, parameter_names};
 pub use self::headers::{can_carry_credential, is_range_header};
+pub use self::style::ALL_BUT_UNRESERVED;
 use self::{
     data::Data,
     fields::{any_field, is_form, is_method_override},

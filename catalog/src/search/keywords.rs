@@ -73,8 +73,7 @@ impl Keywords {
         };
         let (mut text, mut inputs, mut outputs, mut titles, mut standing) = (vec![], vec![], vec![], vec![], vec![]);
         for &operation in operations {
-            let (summary, route) =
-                (operation.value.get("summary").text(), format!("{} {}", operation.method, operation.path));
+            let (summary, route) = (operation.value.get("summary").text(), operation.to_string());
             let (tags, path) = (operation.tags().collect::<Vec<_>>().join(" "), path_words(operation));
             text.push([summary, &prose(operation, 2000), &route, &tags, operation.id()].map(&mut terms_of));
             inputs.push([input_names(operation).flat_map(&mut terms_of).collect()]);

@@ -18,7 +18,10 @@ use super::Rejection;
 use crate::{
     lock,
     store::Store,
-    upstream::{address::check_referral, client::Clients},
+    upstream::{
+        address::check_referral,
+        client::{Clients, shown},
+    },
 };
 
 const CLUSTER_KEYS_URL: &str = "https://kubernetes.default.svc/openid/v1/jwks";
@@ -148,7 +151,7 @@ async fn discover(issuer: &str, clients: &Clients) -> Result<Url, String> {
 
 async fn get_json(clients: &Clients, url: &Url, token: Option<&str>) -> Result<(reqwest::Response, Value), String> {
     let request = token.iter().fold(clients.named.get(url.clone()), |request, token| request.bearer_auth(token.trim()));
-    let failed = |why: String| format!("at {}, {why}", &url[..url::Position::AfterPath]);
+    let failed = |why: String| format!("at {}, {why}", shown(url));
     match clients.fetch(request).await.map_err(failed)? {
         (head, _) if !head.status().is_success() => Err(failed(format!("the answer is {}", head.status()))),
         (head, body) => Ok((head, serde_json::from_slice(&body).map_err(|_| failed("the answer is not JSON".into()))?)),

@@ -11,16 +11,15 @@ use aws_sigv4::{
     sign::v4::SigningParams,
 };
 use codemode_api::{Credential, Problem, Reason};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use percent_encoding::{percent_decode_str, percent_encode};
 use secrecy::ExposeSecret;
 
 use super::{Context, secret_name, set_header};
-use crate::store::Store;
+use crate::{request::ALL_BUT_UNRESERVED, store::Store};
 
 /// What STS gives by default.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const RENEW_AFTER: Duration = Duration::from_secs(45 * 60);
-const S3_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 fn from_secret(credential: &Credential, store: &Store) -> Result<Identity, Problem> {
     let read = |key| store.secret(secret_name(credential), key).map(|value| value.expose_secret().to_owned());
@@ -96,7 +95,8 @@ pub fn sign(credential: &Credential, identity: Identity, request: &mut reqwest::
     }
     // S3 checks the signature against the key, encoded once in its own way, so the path is sent in that way.
     if is_s3 {
-        let encode = |segment| percent_encode(&Vec::from_iter(percent_decode_str(segment)), S3_ESCAPED).to_string();
+        let encode =
+            |segment| percent_encode(&Vec::from_iter(percent_decode_str(segment)), ALL_BUT_UNRESERVED).to_string();
         let path = request.url().path().split('/').map(encode).collect::<Vec<_>>().join("/");
         request.url_mut().set_path(&path);
         settings.percent_encoding_mode = PercentEncodingMode::Single;

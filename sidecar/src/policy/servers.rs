@@ -195,7 +195,7 @@ impl Servers {
         let leaves =
             |base: &Base| same_origin(&base.0, &chosen.0) && self.containing(&base.0).all(|(b, _)| b != chosen);
         let outside = catalog.operations().filter(|operation| leaves(self.base(Some(operation.index))));
-        let outside = some_of(outside.map(|operation| format!("{} {}", operation.method, operation.path)))?;
+        let outside = some_of(outside.map(|operation| operation.to_string()))?;
         Some(format!("These operations have a server of their own, outside baseUrl: {outside}"))
     }
 

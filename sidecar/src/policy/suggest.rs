@@ -39,10 +39,6 @@ impl Policy {
             (format!("{filled}{verb}{}", "#".repeat(blanks)), operation)
         });
         let nearest = codemode_catalog::nearest(path, candidates, 3);
-        nearest
-            .iter()
-            .map(|operation| format!("{} {}", operation.method, operation.path))
-            .collect::<Vec<_>>()
-            .join(", ")
+        nearest.iter().map(|operation| operation.to_string()).collect::<Vec<_>>().join(", ")
     }
 }

@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::data::Data;
 
-const ALL_BUT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub const ALL_BUT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const KEEP_SLASHES: &AsciiSet = &ALL_BUT_UNRESERVED.remove(b'/');
 /// What would end a value, or change it, stays escaped.
 const KEEP_RESERVED: &AsciiSet = &KEEP_SLASHES

@@ -14,7 +14,7 @@ use crate::{
     store::Store,
     upstream::{
         address::{Reach, check_referral},
-        client::{Clients, explain, read_within},
+        client::{Clients, explain, read_within, shown},
     },
 };
 
@@ -60,11 +60,6 @@ struct Source {
     store: Store,
 }
 
-/// A query may hold a signature, so messages leave it out.
-fn shown(url: &Url) -> &str {
-    &url[..url::Position::AfterPath]
-}
-
 /// `None` if the spec is still the `known` version.
 pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>) -> Result<Option<Loaded>, Problem> {
     let address = match &spec.spec_config_map_ref {
@@ -83,7 +78,7 @@ pub async fn load(spec: &CodemodeApiSpec, store: &Store, known: Option<&Version>
     let clients = root.scheme().starts_with("http").then(|| Clients::new(spec, store)).transpose()?;
     let (origins, credential) = (Origins::new(spec)?, spec.spec_credential.clone());
     let source = Source { root: root.clone(), clients, origins, credential, store: store.clone() };
-    let scrubber = credential::spec_scrubber(spec, store).filter(|_| source.clients.is_some());
+    let scrubber = source.clients.as_ref().and_then(|_| credential::spec_scrubber(spec, store));
     let file = match &spec.spec_config_map_ref {
         Some(reference) => {
             Ok(File { bytes: store.config_map(reference, "openapi.yaml")?.to_vec(), location: root, etag: None })

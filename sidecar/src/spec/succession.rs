@@ -39,7 +39,7 @@ pub fn check(spec: &CodemodeApiSpec, old: &Api, new: &Api) -> Result<(), Problem
         let urls = IndexSet::from([false, true].map(|spread| format!("{base}{}", sample_path(*operation, spread))));
         urls.iter().flat_map(|url| Url::parse(url)).any(|url| opens(old, new, operation.method, &url))
     });
-    let opened: IndexSet<_> = opened.map(|(_, operation)| format!("{} {}", operation.method, operation.path)).collect();
+    let opened: IndexSet<_> = opened.map(|(_, operation)| operation.to_string()).collect();
     match some_of(opened.into_iter()) {
         Some(opened) => refuse(Reason::PolicyInvalid, &format!("take {opened} out from under the policy")),
         None => Ok(()),

@@ -177,6 +177,11 @@ fn proxy(spec: &CodemodeApiSpec, store: &Store) -> Result<Option<reqwest::Proxy>
     Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&direct.join(",")))))
 }
 
+/// A query may hold a signature, so messages leave it out.
+pub fn shown(url: &Url) -> &str {
+    &url[..url::Position::AfterPath]
+}
+
 /// An error without its URL, which may hold a credential, and with the fix where a setting is the likely cause.
 pub fn explain(error: reqwest::Error) -> String {
     let text = with_causes(error.without_url());

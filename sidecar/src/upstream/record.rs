@@ -44,7 +44,7 @@ impl Recorder {
             url: draft.url.as_str(),
             path: draft.url.path(),
             query: draft.url.query_pairs().into_owned().collect(),
-            operation: operation.map(|operation| format!("{} {}", operation.method, operation.path)),
+            operation: operation.map(|operation| operation.to_string()),
             operation_id: operation.map(Operation::id).filter(|id| !id.is_empty()),
             headers: draft
                 .headers
